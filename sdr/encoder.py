@@ -1,0 +1,124 @@
+"""Whisper's frozen encoder: fetched once, converted once, then run on ONNX Runtime."""
+
+import hashlib
+import os
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sdr.errors import SdrError
+from sdr.mel import log_mel
+from sdr.runtime import cache_dir, open_session
+from sdr.units import Floats
+
+GRAPH_VERSION = 1  # raise it when encoder_graph.py changes what it computes
+WEIGHTS = "model.safetensors"
+CONNECT_TIMEOUT = 8  # seconds
+
+
+@dataclass(frozen=True)
+class EncoderSpec:
+    """Blocks are counted from 1."""
+
+    repository: str
+    revision: str
+    mel_bins: int
+    pool_after: int  # frames are averaged in pairs after this block, halving the work above it
+    taps: tuple[int, ...]  # the blocks whose outputs the head hears
+    float_blocks: tuple[int, ...]  # their last layer meets activations too large for int8
+    # A row a block: NaN for a feed-forward neuron that runs, else the constant that replaces it.
+    resting: Floats | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def file_name(self) -> str:
+        pruning = b"" if self.resting is None else self.resting.tobytes()
+        digest = hashlib.sha256(f"{GRAPH_VERSION}{self}".encode() + pruning).hexdigest()[:12]
+        return f"encoder-{digest}.onnx"
+
+
+ENCODERS = {
+    "small": EncoderSpec(
+        "openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d", 80, 4, (9, 12), (7,)
+    ),
+    "turbo": EncoderSpec(
+        "openai/whisper-large-v3-turbo",
+        "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
+        128,
+        8,
+        (26, 32),
+        (20, 21),
+    ),
+}
+
+
+class Encoder:
+    def __init__(self, spec: EncoderSpec, folder: Path | None = None, device: str = "cpu") -> None:
+        self.spec = spec
+        self.session = open_session(encoder_file(spec, folder), device)
+
+    def __call__(self, samples: Floats) -> Floats:
+        """Features, one row a frame, for up to 30 seconds of whole frames."""
+        return self.session.run(None, {"mel": log_mel(samples, self.spec.mel_bins)[None]})[0][0]
+
+
+def encoder_file(spec: EncoderSpec, folder: Path | None = None) -> Path:
+    """The converted encoder. `folder` holds either that or Whisper's own weights."""
+    folder = _chosen(folder)
+    if folder and (folder / spec.file_name).is_file():
+        return folder / spec.file_name
+    target = cache_dir() / spec.file_name
+    if not target.is_file():
+        _convert(spec, weights_file(spec, folder), target)
+    return target
+
+
+def weights_file(spec: EncoderSpec, folder: Path | None = None) -> Path:
+    folder = _chosen(folder)
+    if folder and not (folder / WEIGHTS).is_file():
+        raise SdrError(
+            f"{folder} holds neither {spec.file_name} nor the {WEIGHTS} of {spec.repository}; "
+            "fill it with `sdr model fetch`."
+        )
+    return folder / WEIGHTS if folder else _download(spec)
+
+
+def _chosen(folder: Path | None) -> Path | None:
+    named = folder or os.environ.get("SDR_ENCODER")
+    return Path(named) if named else None
+
+
+def _convert(spec: EncoderSpec, weights: Path, target: Path) -> None:
+    from filelock import FileLock
+    from safetensors import SafetensorError
+
+    from sdr.encoder_graph import build_encoder
+
+    with FileLock(target.with_suffix(".lock")):
+        if target.is_file():
+            return
+        print(f"Converting {spec.repository}, once.", file=sys.stderr)
+        partial = target.with_suffix(".partial")
+        try:
+            partial.write_bytes(build_encoder(spec, weights).SerializeToString())
+        except SafetensorError as error:
+            raise SdrError(f"{weights} is not the weights of {spec.repository}: {error}") from error
+        partial.replace(target)
+
+
+def _download(spec: EncoderSpec) -> Path:
+    import huggingface_hub as hub
+
+    cached = hub.try_to_load_from_cache(spec.repository, WEIGHTS, revision=spec.revision)
+    if isinstance(cached, str):
+        return Path(cached)
+    try:
+        # The download itself retries for a long time, so ask once, briefly, first.
+        address = hub.hf_hub_url(spec.repository, WEIGHTS, revision=spec.revision)
+        hub.get_hf_file_metadata(address, timeout=CONNECT_TIMEOUT)
+        return Path(hub.hf_hub_download(spec.repository, WEIGHTS, revision=spec.revision))
+    except Exception as error:  # each release of the client raises its own HTTP library's errors
+        raise SdrError(
+            f"Cannot download {spec.repository} from {hub.constants.ENDPOINT} "
+            f"({type(error).__name__}): set HF_ENDPOINT to a mirror, or run `sdr model fetch DIR` "
+            "on a connected PC and set SDR_ENCODER to a copy of DIR."
+        ) from error

@@ -1,0 +1,27 @@
+"""Time: whole samples or frames inside, seconds at the edges."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Seconds: TypeAlias = float
+Samples: TypeAlias = int
+Frames: TypeAlias = int
+Floats: TypeAlias = NDArray[np.floating]
+Ints: TypeAlias = NDArray[np.integer]
+
+SAMPLE_RATE = 16_000  # Hz
+FRAME_RATE = 25  # acoustic frames a second
+FRAME_SAMPLES: Samples = SAMPLE_RATE // FRAME_RATE
+
+
+def seconds(frames: Frames) -> Seconds:
+    return round(int(frames) / FRAME_RATE, 2)
+
+
+def clock(time: Seconds) -> str:
+    """`1:02:03`, or `2:03` within the first hour."""
+    minutes, second = divmod(int(time), 60)
+    hour, minute = divmod(minutes, 60)
+    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
