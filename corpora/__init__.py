@@ -1,0 +1,1 @@
+"""Data into models: reading corpora, augmentation, training and the demo corpus."""

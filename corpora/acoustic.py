@@ -1,0 +1,153 @@
+"""Trains the acoustic head by forward-backward (CTC) on cached features."""
+
+import hashlib
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from tqdm import tqdm
+
+from corpora.features import STEP, Example
+from sdr.accuracy import edit_distance
+from sdr.syllables import BASES, FINAL_OF, FINALS, INITIAL_OF, INITIALS, NAMES, TONES
+from sdr.units import Floats
+
+WIDTH, HIDDEN, BLOCKS, TAPS = 320, 512, 3, 7
+BLANK = len(BASES)
+WINDOWS_A_STEP = 4
+LEARNING_RATE, WEIGHT_DECAY = 2e-3, 0.1
+FEATURE_DROPOUT, DROPOUT = 0.15, 0.1
+
+
+class Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.taps = nn.Parameter(torch.randn(TAPS, WIDTH) * 0.1)
+        self.up, self.down = nn.Linear(WIDTH, HIDDEN), nn.Linear(HIDDEN, WIDTH)
+
+    def forward(self, x: Tensor) -> Tensor:
+        # As a channels-last image, the one layout in which PyTorch's depthwise kernel is quick.
+        image = _normalise(x)[None, None].permute(0, 3, 1, 2)
+        kernel = self.taps.T[:, None, None]
+        x = x + functional.conv2d(image, kernel, padding=(0, TAPS // 2), groups=WIDTH)[0, :, 0].T
+        return x + _dropout(self.down(self.up(_normalise(x)).relu()), DROPOUT * self.training)
+
+
+class TrainableHead(nn.Module):
+    """A syllable's weights are its own plus its initial's and its final's, so rare ones learn."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(features, WIDTH)
+        self.blocks = nn.Sequential(*(Block() for _ in range(BLOCKS)))
+        self.own = nn.Parameter(torch.randn(BLANK + 1 + TONES, WIDTH) * 0.01)
+        self.initials = nn.Parameter(torch.randn(len(INITIALS), WIDTH) * 0.03)
+        self.finals = nn.Parameter(torch.randn(len(FINALS), WIDTH) * 0.03)
+        self.bias = nn.Parameter(torch.zeros(BLANK + 1 + TONES))
+        self.bias.data[BLANK] = 7
+
+    def output_weights(self) -> Tensor:
+        shared = self.initials[torch.tensor(INITIAL_OF)] + self.finals[torch.tensor(FINAL_OF)]
+        return self.own + functional.pad(shared, (0, 0, 0, 1 + TONES))
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Log probabilities of the bases with the blank last, and of the tones."""
+        x = self.blocks(_dropout(self.project(features), DROPOUT * self.training))
+        scores = functional.linear(_normalise(x), self.output_weights(), self.bias)
+        return scores[:, :-TONES].log_softmax(1), scores[:, -TONES:].log_softmax(1)
+
+    def arrays(self) -> dict[str, Floats]:
+        """The weights that `sdr.head.Head` runs."""
+        weights = {k: v for k, v in self.state_dict().items() if "." in k}
+        weights |= {"output.weight": self.output_weights(), "output.bias": self.bias}
+        return {name: array.detach().numpy().astype(np.float16) for name, array in weights.items()}
+
+
+def _normalise(x: Tensor) -> Tensor:
+    return functional.layer_norm(x, (WIDTH,))
+
+
+def _dropout(x: Tensor, share: float) -> Tensor:
+    return x * ((torch.rand(x.shape) >= share) / (1 - share)) if share else x
+
+
+def ctc_loss(bases: Tensor, tones: Tensor, syllables: Tensor) -> Tensor:
+    """Over only the syllables that occur, which is many times quicker than over all."""
+    present, targets = syllables.long().unique(return_inverse=True)
+    scores = torch.cat(
+        [bases[:, BLANK:], bases[:, present // TONES] + tones[:, present % TONES]], 1
+    )
+    lengths = torch.tensor(len(scores)), torch.tensor(len(targets))
+    loss = functional.ctc_loss(scores, targets + 1, *lengths, reduction="sum", zero_infinity=True)
+    # PyTorch's gradient adds exp(scores), counting on a softmax over just these columns to cancel it.
+    excess = scores.exp().sum()
+    return loss - (excess - excess.detach()) * (loss > 0)
+
+
+def _masked(example: Example) -> Tensor:
+    features = torch.from_numpy(example.features).float()
+    kept = torch.rand(features.shape[1]) >= FEATURE_DROPOUT
+    features *= kept * (STEP / (1 - FEATURE_DROPOUT))
+    features[torch.rand(len(features)) < 0.04] = 0
+    return features
+
+
+def greedy_error(head: TrainableHead, examples: list[Example]) -> float:
+    """Toneless syllable error with no language model."""
+    errors = 0
+    with torch.no_grad():
+        for example in examples:
+            bases, _ = head.eval()(torch.from_numpy(example.features) * STEP)
+            path = bases.argmax(1).unique_consecutive().numpy()
+            errors += edit_distance(path[path != BLANK], example.syllables // TONES)
+    return errors / max(sum(len(example.syllables) for example in examples), 1)
+
+
+def log_prior(examples: list[Example]) -> Floats:
+    counts = np.bincount(np.concatenate([e.syllables for e in examples]), minlength=len(NAMES))
+    smoothed = counts + 0.1 * np.repeat(counts.reshape(-1, TONES).mean(1), TONES) + 5
+    return np.log(smoothed / smoothed.sum()).astype(np.float32)
+
+
+def train_head(
+    examples: list[Example], held_out: dict[str, list[Example]], epochs: int, work: Path, jobs: int
+) -> TrainableHead:
+    """Resumes from the last finished epoch of the same run."""
+    torch.manual_seed(0)
+    torch.set_num_threads(jobs)
+    torch.set_flush_denormal(True)
+    head = TrainableHead(examples[0].features.shape[1])
+    steps = -(-len(examples) // WINDOWS_A_STEP)
+    optimiser = torch.optim.AdamW(
+        head.parameters(), LEARNING_RATE, (0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
+    )
+    run = repr((head, epochs, [example.features[0, :8].tobytes() for example in examples]))
+    checkpoint = work / f"head-{hashlib.sha256(run.encode()).hexdigest()[:12]}.pt"
+    done = 0
+    if checkpoint.exists():
+        done, weights, moments = torch.load(checkpoint, weights_only=True)
+        head.load_state_dict(weights)
+        optimiser.load_state_dict(moments)
+    for epoch in range(done, epochs):
+        torch.manual_seed(epoch)
+        head.train()
+        batches = torch.randperm(len(examples)).split(WINDOWS_A_STEP)
+        for step, batch in enumerate(tqdm(batches, f"Epoch {epoch + 1}", mininterval=5)):
+            progress = (epoch * steps + step + 1) / (epochs * steps)
+            rate = LEARNING_RATE * min(progress / 0.03, 1, (1.01 - progress) / 0.7)
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.zero_grad()
+            for example in (examples[number] for number in batch):
+                bases, tones = head(_masked(example))
+                (ctc_loss(bases, tones, torch.from_numpy(example.syllables)) / 300).backward()
+            nn.utils.clip_grad_norm_(head.parameters(), 1.0)
+            optimiser.step()
+        partial = checkpoint.with_suffix(".partial")
+        torch.save((epoch + 1, head.state_dict(), optimiser.state_dict()), partial)
+        partial.replace(checkpoint)
+        errors = [f"{name} {greedy_error(head, held):.1%}" for name, held in held_out.items()]
+        print(f"Held-out syllable error: {', '.join(errors)}", file=sys.stderr)
+    return head.eval()

@@ -1,0 +1,92 @@
+"""`sdr fragments` and `sdr train`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sdr.commands import encoding_option, jobs_option, json_option, print_json
+from sdr.errors import SdrError
+
+out_option = click.option(
+    "--out", "-o", type=Path, default="sdr-model", help="The model folder to write."
+)
+force_option = click.option("--force", is_flag=True, help="Write into a folder that is not empty.")
+
+
+def _check_free(out: Path, force: bool) -> None:
+    if out.is_file() or (not force and out.is_dir() and any(out.iterdir())):
+        raise SdrError(f"{out} is not an empty folder; choose another --out, or pass --force.")
+
+
+@click.command()
+@click.argument("texts", nargs=-1, required=True, type=Path)
+@out_option
+@force_option
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0.05, 1),
+    default=0.25,
+    help="The mutual information from which two terms join.",
+)
+@click.option("--top", "-n", type=click.IntRange(0), default=1175, help="How many to keep.")
+@encoding_option
+@json_option
+def fragments(
+    texts: tuple[Path, ...],
+    out: Path,
+    force: bool,
+    threshold: float,
+    top: int,
+    encoding: str,
+    as_json: bool,
+) -> None:
+    """Mine syllable fragments from TEXTS, one document a line, and write a model for --model."""
+    from corpora.text import read_texts, unit_language
+    from sdr.arpa import write_arpa
+    from sdr.fragments import by_length, mine_fragments
+    from sdr.model import UNITS, write_manifest
+    from sdr.network import spell_key
+
+    _check_free(out, force)
+    stream, documents = read_texts(texts, encoding).syllables()
+    keys = mine_fragments(stream, documents, threshold, top)
+    names = [spell_key(key) for key in keys]
+    write_manifest(out)
+    (out / "fragments.txt").write_text("".join(f"{name}\n" for name in names), "utf-8")
+    with (out / f"{UNITS}.arpa").open("w", encoding="utf-8") as file:
+        write_arpa(unit_language(stream, documents, keys).ngram, file)
+    if as_json:
+        print_json({"model": str(out), "by_length": by_length(keys), "fragments": names})
+    else:
+        lengths = ", ".join(f"{count} of {size}" for size, count in by_length(keys).items())
+        click.echo(f"{len(names)} fragments ({lengths} syllables). Use them with --model {out}")
+
+
+@click.command()
+@click.argument("table", type=Path)
+@out_option
+@force_option
+@click.option(
+    "--text", "texts", multiple=True, type=Path, help="More text for the language models."
+)
+@click.option("--noise", type=click.Path(True, False, path_type=Path), help="A folder of noises.")
+@click.option(
+    "--copies", type=click.IntRange(1), default=3, help="Augmented passes over the speech."
+)
+@click.option("--epochs", type=click.IntRange(1), default=8)
+@click.option(
+    "--whisper", type=click.Choice(["small", "turbo"]), default="small", help="The encoder."
+)
+@click.option("--work", type=Path, default="work", help="For caches and checkpoints.")
+@jobs_option
+@encoding_option
+def train(out: Path, force: bool, **options: Any) -> None:
+    """Train a model from TABLE, which has the columns path, hanzi and, if known, speaker."""
+    try:
+        from corpora.training import train_model
+    except ModuleNotFoundError as error:
+        raise SdrError('Training needs PyTorch: pip install ".[train]"') from error
+    _check_free(out, force)
+    train_model(out=out, **options)
+    click.echo(f"Use it with --model {out}")
