@@ -1,0 +1,99 @@
+"""The commands that look after an archive."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from indexer.commands import archive_option
+from sdr.commands import json_option, model_option, print_json
+from sdr.errors import plain
+
+if TYPE_CHECKING:
+    from indexer.archive import Archive
+
+NOTES = {
+    "other_model": "made by another model, which `index --redo` would redo",
+    "unclear": "hard to follow (noise, a dialect or another language), so expect misses",
+    "damaged": "damaged in places",
+    "no_speech": "without speech",
+}
+NAMED = 10  # recordings in each list; --json has them all
+
+
+@click.command()
+@archive_option
+@model_option
+@json_option
+def status(archive: "Archive", model: str, as_json: bool) -> None:
+    """Say what the archive holds, and what went wrong."""
+    from sdr.model import Model
+
+    facts, current, everything = archive.status(), Model.named(model).identity, archive.recordings()
+    facts["other_model"] = [r.name for r in everything if r.model != current]
+    if as_json:
+        print_json(facts | {"files": [recording.as_json() for recording in everything]})
+        return
+    lines = [
+        f"{facts['recordings']} recordings, {facts['hours']:.2f} hours "
+        f"({facts['speech_hours']:.2f} of speech), {facts['bytes'] / 1e6:.1f} MB"
+    ]
+    for made in facts["made_with"]:
+        settings = ", ".join(f"{name} {value}" for name, value in made["settings"].items())
+        lines.append(f"{made['recordings']} by {made['model']} with {settings}")
+    for key, note in NOTES.items():
+        if names := facts[key]:
+            lines.append(
+                f"{len(names)} {note}: {', '.join(names[:NAMED])}{', …' * (len(names) > NAMED)}"
+            )
+    lines += [f"Failed: {each['path']}: {each['reason']}." for each in facts["failures"]]
+    click.echo(plain("\n".join(lines)))
+
+
+def _done(as_json: bool, message: str, **facts: object) -> None:
+    if as_json:
+        print_json(facts)
+    else:
+        click.echo(plain(message))
+
+
+@click.command()
+@click.argument("names", nargs=-1, required=True)
+@archive_option
+@json_option
+def remove(names: tuple[str, ...], archive: "Archive", as_json: bool) -> None:
+    """Forget recordings, by name, file or folder. Their files are left alone."""
+    removed = archive.remove(names)
+    _done(as_json, f"Removed {len(removed)} recordings.", removed=removed)
+
+
+@click.command()
+@click.argument("old", type=Path)
+@click.argument("new", type=Path)
+@archive_option
+@json_option
+def relocate(old: Path, new: Path, archive: "Archive", as_json: bool) -> None:
+    """Note that the folder OLD is now at NEW. No audio is read."""
+    count = archive.relocate(old, new)
+    _done(as_json, f"Relocated {count} recordings.", relocated=count)
+
+
+@click.command()
+@click.argument("out", type=Path)
+@archive_option
+@click.option("--force", "--overwrite", is_flag=True, help="Overwrite OUT.")
+@json_option
+def export(out: Path, archive: "Archive", force: bool, as_json: bool) -> None:
+    """Write the whole archive to one HDF5 file."""
+    archive.export(out, force)
+    _done(as_json, f"Wrote {out}.", path=str(out))
+
+
+@click.command("import")
+@click.argument("file", type=Path)
+@archive_option
+@json_option
+def import_(file: Path, archive: "Archive", as_json: bool) -> None:
+    """Merge an export into the archive."""
+    count = archive.merge(file)
+    _done(as_json, f"Imported {count} new recordings.", imported=count)

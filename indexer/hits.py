@@ -1,0 +1,132 @@
+"""Where in a passage the query was said, and what was said around it."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from indexer.evidence import Evidence
+from indexer.matching import occurrences
+from indexer.ranking import LIKELY, confidence, tf
+from indexer.recordings import Recording
+from indexer.terms import Plan, Term
+from sdr.transcript import Token, tokens
+from sdr.units import Floats, Seconds, seconds
+
+CONTEXT = 12  # characters on each side of a match
+ANOTHER_HIT = 0.05  # the confidence that a passage's second match needs
+
+
+class Match(NamedTuple):
+    share: float  # of its passage's score
+    first: int  # link
+    last: int
+    confidence: float
+    term: Term
+
+
+@dataclass(frozen=True)
+class Hit:
+    recording: str
+    start: Seconds
+    end: Seconds
+    score: float
+    confidence: float
+    likely: bool
+    text: str  # `before`, `match` and `after` together
+    pinyin: str  # of `text`, a syllable a character
+    before: str
+    match: str
+    after: str
+    recording_id: int
+    on_air: str | None  # local date and time, if the catalogue has the recording's
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class Results:
+    """A sequence of hits, best first, and how the query was understood."""
+
+    query: str
+    reading: str
+    ignored: list[str]
+    suggestion: str | None
+    hits: list[Hit]
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+    def __getitem__(self, place: int) -> Hit:
+        return self.hits[place]
+
+    def as_json(self) -> dict[str, Any]:
+        return {**vars(self), "hits": [hit.as_json() for hit in self.hits]}
+
+
+def matches(plan: Plan, vector: Floats, evidence: Evidence, passage: int) -> list[Match]:
+    """Best first. Those of different terms may overlap."""
+    found = []
+    for term, weight in zip(plan.terms, vector.tolist(), strict=True):
+        if term.span and weight:
+            size = len(term.bases)
+            least = ANOTHER_HIT ** (max(size, 2) / 2)
+            for first, last, count in occurrences(
+                evidence.links,
+                evidence.bounds[passage],
+                plan.pattern,
+                *term[:2],
+                plan.run_on,
+                least,
+            ):
+                strength, sure = weight * tf(count, size), min(confidence(count, size), 1)
+                found.append(Match(float(strength), first, last, float(sure), term))
+    found.sort(key=lambda match: -match.share)
+    others = [match for match in found[1:] if match.confidence >= ANOTHER_HIT]
+    return [match._replace(share=match.share / found[0].share) for match in found[:1] + others]
+
+
+def make_hit(
+    recording: Recording, evidence: Evidence, passage: int, match: Match, score: float, sure: float
+) -> Hit:
+    low, _, high = evidence.bounds[passage].tolist()
+    low, high = max(low, match.first - 2 * CONTEXT), min(high, match.last + 1 + 2 * CONTEXT)
+    sets = evidence.sets(low, high)
+    first, end = match.first - low, match.last + 1 - low
+    before, after = tokens(sets[:first])[-CONTEXT:], tokens(sets[end:])[:CONTEXT]
+    heard, likely = tokens(sets[first:end]), sure >= LIKELY
+    text, pinyin = _text(heard), [token.pinyin for token in heard]
+    if likely and match.term.span and match.term.span.characters:
+        # Homophones cannot be told apart by ear, so the user's own spelling is the best guess.
+        text, pinyin = match.term.span.characters, list(match.term.names)
+    start, finish = seconds(sets["start"][first]), seconds(sets["end"][end - 1])
+    return Hit(
+        recording.name,
+        start,
+        min(finish, max(recording.duration, start)),
+        score,
+        round(sure, 4),
+        likely,
+        _text(before) + text + _text(after),
+        " ".join([*(t.pinyin for t in before), *pinyin, *(t.pinyin for t in after)]),
+        _text(before),
+        text,
+        _text(after),
+        recording.id,
+        on_air(recording, start),
+    )
+
+
+def _text(spoken: list[Token]) -> str:
+    return "".join([token.text for token in spoken])
+
+
+def on_air(recording: Recording, offset: Seconds) -> str | None:
+    if len(recording.date) < len("2024-05-01") or not recording.time:
+        return None
+    began = datetime.fromisoformat(f"{recording.date}T{recording.time}")
+    return (began + timedelta(seconds=int(offset))).isoformat(" ")

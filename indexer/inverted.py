@@ -1,0 +1,106 @@
+"""Keeps the segments of postings in step with the passages in the database."""
+
+import contextlib
+import re
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer import evidence, postings
+from indexer.database import Connection, Database, renew
+from indexer.postings import SPAN, Segment
+
+FOLDER = "postings"
+SMALL_ARCHIVE = 1024  # passages; up to here every one is scored, and no postings are written
+BATCH = 2048  # passages inverted at once
+TIER = 4  # this many segments of about one size are merged
+
+
+class Entry(NamedTuple):
+    name: str
+    first: int
+    last: int
+    passages: int
+
+
+def _listed(db: Connection) -> list[Entry]:
+    return [Entry(*row) for row in db.execute("SELECT * FROM segments ORDER BY first")]
+
+
+def _open(folder: Path, entry: Entry) -> Segment | None:
+    """None if it is lost or damaged, in which case it can be built again."""
+    with contextlib.suppress(OSError, ValueError):
+        if re.fullmatch(r"\w+\.postings", entry.name):
+            return Segment.read(folder / FOLDER / entry.name)
+    return None
+
+
+def _uncovered(db: Connection, entries: list[Entry]) -> Iterator[tuple[Entry, Segment]]:
+    """New segments for the passages that lie between and after the given ones."""
+    gaps = zip([0, *(e.last for e in entries)], [*(e.first for e in entries), 1 << 62], strict=True)
+    for after, before in gaps:
+        while rows := db.execute(
+            "SELECT id FROM passages WHERE id > ? AND id < ? ORDER BY id LIMIT ?",
+            (after, before, BATCH),
+        ).fetchall():
+            ids = np.array([number for (number,) in rows if number < rows[0][0] + SPAN])
+            after = int(ids[-1])
+            segment = postings.build(evidence.load(db, ids, postings.RUN_ON))
+            yield Entry("", segment.first, after, len(ids)), segment
+
+
+def open_segments(db: Connection, folder: Path) -> tuple[list[Segment], int]:
+    """Postings for every passage, and how many those are. What is not on disk is built in memory."""
+    found = [(entry, segment) for entry in _listed(db) if (segment := _open(folder, entry))]
+    found += _uncovered(db, [entry for entry, _ in found])
+    return [segment for _, segment in found], sum(entry.passages for entry, _ in found)
+
+
+def update(database: Database, least: int = 1) -> None:
+    """Writes postings for new passages if they are `least` or more, and merges. For the writer."""
+    with database.reading() as db:
+        listed = _listed(db)
+        (total,) = db.execute("SELECT count(*) FROM passages").fetchone()
+    entries = [entry for entry in listed if _open(database.folder, entry)]
+    if total > SMALL_ARCHIVE and total - sum(entry.passages for entry in entries) >= least:
+        with database.reading() as db:
+            for entry, segment in _uncovered(db, entries.copy()):
+                entries.append(_write(database.folder, entry, segment))
+        entries.sort(key=lambda entry: entry.first)
+        while run := _mergeable(entries):
+            parts = entries[run]
+            merged = postings.merge(
+                [Segment.read(database.folder / FOLDER / e.name) for e in parts]
+            )
+            whole = Entry("", parts[0].first, parts[-1].last, sum(e.passages for e in parts))
+            entries[run] = [_write(database.folder, whole, merged)]
+    if entries != listed:
+        with database.writing() as db:
+            db.execute("DELETE FROM segments")
+            db.executemany("INSERT INTO segments VALUES (?, ?, ?, ?)", entries)
+            renew(db, "passages")
+    current = {entry.name for entry in entries}
+    for path in (database.folder / FOLDER).glob("*.postings"):
+        if path.name not in current:
+            with contextlib.suppress(OSError):  # on Windows, while a server has it mapped
+                path.unlink()
+
+
+def _write(folder: Path, entry: Entry, segment: Segment) -> Entry:
+    name = f"{entry.first}_{secrets.token_hex(4)}.postings"
+    (folder / FOLDER).mkdir(exist_ok=True)
+    segment.write(folder / FOLDER / name)
+    return entry._replace(name=name)
+
+
+def _mergeable(entries: list[Entry]) -> slice | None:
+    """Neighbours that fit in one segment, none of them most of it, so merging stays n log n."""
+    for first in range(len(entries)):
+        run = [e for e in entries[first:] if e.last - entries[first].first < SPAN]
+        sizes = [entry.passages for entry in run]
+        if len(run) >= TIER and sum(sizes) >= 2 * max(sizes):
+            return slice(first, first + len(run))
+    return None
