@@ -1,0 +1,110 @@
+#!/usr/bin/env python
+"""The `sdr` command."""
+
+import contextlib
+import io
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from corpora.commands import fragments, train
+from indexer.commands import evaluating, indexing, keeping, searching
+from sdr import SdrError, __version__
+from sdr.commands import encoder_option, model, transcribe
+from sdr.errors import plain
+from webui.commands import address_options, run_server, serve
+
+INTERRUPTED = 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__, prog_name="sdr")
+def cli() -> None:
+    """Search Mandarin speech."""
+
+
+@cli.command()
+@click.option("--archive", "folder", type=Path, help="[default: in the user's cache]")
+@click.option("--serve/--no-serve", "serving", default=True)
+@click.option("--json", "as_json", is_flag=True, help="Print the evaluation as JSON.")
+@encoder_option
+@address_options
+def demo(
+    folder: Path | None, serving: bool, as_json: bool, encoder: Path | None, host: str, port: int
+) -> None:
+    """Index the demo corpus, print its MAP and serve it."""
+    from corpora.demo import AUDIO, ITEMS, QRELS, QUERIES
+    from indexer import Archive, Recipe
+    from sdr.runtime import cache_dir
+
+    archive = Archive(folder or cache_dir() / "demo")
+    if archive.database.file.exists():
+        own = [
+            r.name
+            for r in archive.recordings()
+            if r.audio_path.parent.parts[-3:] == AUDIO.parts[-3:]
+        ]
+        if len(own) < len(archive.recordings()):
+            raise SdrError(
+                f"{archive.folder} holds other recordings; give the demo a folder of its own."
+            )
+        archive.remove(own)  # so that every run really decodes
+    click.echo("Indexing the demo: short news items in synthetic speech, some noisy.", err=True)
+    report = archive.add(AUDIO, Recipe(encoder=encoder), progress=True)
+    if report.failed:
+        raise SdrError("The demo corpus is damaged; install sdr again.")
+    indexing.apply_catalogue(archive, indexing.load_catalogue(ITEMS, "utf-8"))
+    click.get_current_context().invoke(
+        evaluating.evaluate,
+        archive=archive,
+        queries=QUERIES,
+        qrels=QRELS,
+        save=True,
+        as_json=as_json,
+    )
+    click.echo(f'Try: sdr search "tai feng" --archive "{archive.folder}"', err=True)
+    if serving:
+        run_server(archive, host, port)
+
+
+for command in (
+    indexing.index, searching.search, evaluating.evaluate, evaluating.qrels, serve, transcribe,
+    keeping.status, keeping.remove, keeping.relocate, keeping.export, keeping.import_,
+    model, fragments, train,
+):  # fmt: skip
+    cli.add_command(command)
+
+
+def _leave(status: int, message: str = "") -> NoReturn:
+    """At once: a window in the encoder cannot be interrupted, and the archive needs no goodbye."""
+    if message:
+        click.echo(plain(message), err=True)
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            stream.flush()
+    os._exit(status)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads fill the cores
+    try:
+        _leave(cli.main(prog_name="sdr", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        _leave(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        _leave(INTERRUPTED, "Stopped. What was finished is kept.")
+    except (SdrError, OSError) as error:
+        _leave(1, f"Error: {error}")
+    except MemoryError:
+        _leave(1, "Error: there is not enough memory.")
+
+
+if __name__ == "__main__":
+    main()
