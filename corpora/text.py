@@ -111,13 +111,13 @@ def unit_language(stream: Ints, documents: Ints, fragments: Ints) -> Language:
     return Language.of_pinyin(estimate(tokens, starts, names, fewest))
 
 
-def word_language(text: Text) -> Language:
+def word_language(text: Text, rarest_listed: int = RAREST_LISTED_WORD) -> Language:
     """A trigram model over the text's words, jieba's word list and each reading of a character."""
     prior: dict[Word, float] = dict.fromkeys(text.words, 1.0)
     for word, count in _segmenter().FREQ.items():
-        if count >= RAREST_LISTED_WORD and len(word) <= LONGEST_UNIT and HANZI_RUN.fullmatch(word):
-            if spoken_form(word) == word:
-                prior[word, read_hanzi(word)] = count
+        usable = count >= rarest_listed and len(word) <= LONGEST_UNIT and HANZI_RUN.fullmatch(word)
+        if usable and spoken_form(word) == word:
+            prior[word, read_hanzi(word)] = count
     for (word, _), count in list(prior.items()):
         if len(word) == 1:
             for syllable in character_readings(word):

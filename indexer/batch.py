@@ -68,7 +68,7 @@ class Batch:
                 _forget_stale_failures(db, paths)
             for path, reason in changes.failures.items():
                 self._fail(path, reason, report)
-            self._reuse(changes.reuse, report)
+            self._reuse(changes, report)
             if changes.decode:
                 self._decode(changes, report)
             inverted.update(self.database)
@@ -84,14 +84,14 @@ class Batch:
         with self.database.writing() as db:
             db.execute("REPLACE INTO failures VALUES (?, ?)", (os.fsencode(path), reason))
 
-    def _reuse(self, changes: list[Change], report: Report) -> None:
+    def _reuse(self, changes: Changes, report: Report) -> None:
         # Moves go first, to free their names. A copy over another recording may replace the very
-        # twin of a later one, so each is checked again.
-        for change in sorted(changes, key=lambda change: change.twin != change.replaces):
+        # twin of a later one, which must then be decoded after all.
+        for change in sorted(changes.reuse, key=lambda change: change.twin != change.replaces):
             with self.database.writing() as db:
                 twin = change.twin and recordings.find(db, change.twin.id)
                 if not twin or not change.twin or twin.digest != change.twin.digest:
-                    self._fail(change.source.path, "its twin changed; index again", report)
+                    changes.decode.append(change)
                 elif change.twin == change.replaces:
                     recordings.write_row(db, _placed(db, twin, change))
                     report.reused.append(change.name)
@@ -178,7 +178,7 @@ class Batch:
 
 
 def _tags(change: Change) -> dict[str, str]:
-    from sdr.audio import read_tags
+    from sdr.media import read_tags
 
     with contextlib.suppress(MediaError):
         return read_tags(change.source.audio) if change.source.audio else {}

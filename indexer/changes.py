@@ -83,7 +83,7 @@ def _twins(source: Source, same_size: list[Recording]) -> list[Recording]:
 
 
 def _duration(source: Source) -> Seconds:
-    from sdr.audio import stated_duration
+    from sdr.media import stated_duration
 
     stated = None if is_lattice(source.path) else stated_duration(source.path)
     return stated or source.size / ASSUMED_BYTES_A_SECOND

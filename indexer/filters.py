@@ -21,8 +21,8 @@ from sdr.errors import SdrError
 from sdr.pinyin import HANZI, simplify
 from sdr.runtime import cache_dir
 
-with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
-    from whoosh import analysis, fields, index, query
+# Whoosh compiles its modules as it needs them, and new Pythons warn about their style.
+warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*whoosh")
 
 TEXT_FIELDS = ("name", "title", "programme", "station", "notes")
 WORD = re.compile(rf"[{HANZI}]|[^\W_{HANZI}]+")  # Chinese has no spaces, so a character is a word
@@ -34,6 +34,8 @@ def _words(text: str) -> list[str]:
 
 
 def _whoosh_query(condition: Filter) -> Any:
+    from whoosh import query
+
     if condition.field != "date":
         words = _words(condition.value)
         return query.Phrase(condition.field, words) if words else query.NullQuery
@@ -109,6 +111,8 @@ class Filters:
         self._stamp = stamp(db, "catalogue")
 
     def _open(self) -> Any:
+        from whoosh import analysis, fields, index
+
         if index.exists_in(str(self.folder)):
             return index.open_dir(str(self.folder))
         spaced = {name: fields.TEXT(analysis.SpaceSeparatedTokenizer()) for name in TEXT_FIELDS}

@@ -9,9 +9,9 @@ from sdr.syllables import BASE_NUMBERS, FINAL_OF, FINALS, INITIAL_OF, INITIALS, 
 from sdr.units import Floats
 
 # Each factor is for one half of a syllable. The two halves multiply.
-ACCENT, NEAR, FAR = 0.03, 0.006, 0.0015
-UNRELATED = 3e-5  # no two syllables count for less
-OTHER_TONE, NEUTRAL_TONE = 0.1, 0.6
+ACCENT, NEAR, FAR = 0.03, 0.003, 0.0005
+UNRELATED = 1e-5  # no two syllables count for less
+OTHER_TONE, NEUTRAL_TONE = 0.05, 0.6
 
 ACCENT_INITIALS = ("zh z", "ch c", "sh s", "n l", "f h")
 ACCENT_FINALS = ("an ang", "en eng", "in ing", "ian iang", "uan uang")

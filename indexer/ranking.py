@@ -12,7 +12,7 @@ from indexer.query import Role
 from indexer.terms import Plan
 from sdr.units import Floats
 
-SLOPE, PIVOT = 0.1, 110  # of the length normalisation; syllables in a usual passage
+SLOPE, PIVOT = 0.2, 110  # of the length normalisation; syllables in a usual passage
 LIKELY = 0.25  # the confidence from which a match is presented as one
 EXCLUDING = 0.5  # and that from which a `-word` rules a passage out
 

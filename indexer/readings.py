@@ -10,7 +10,7 @@ from sdr.pinyin import character_readings, read_hanzi, readings_in_context
 from sdr.spelling import ANY_TONE, Reading, letters_and_tones, shortest_split, split_pinyin
 from sdr.syllables import BASE_NUMBERS, BASES, NUMBERS, TONES
 
-OTHER_SPLIT = 0.2  # that `xian` was typed for xi'an
+OTHER_SPLIT = 0.4  # that `xian` was typed for xi'an
 OTHER_READING, UNLIKELY_READING = 0.3, 0.02  # of a polyphone outside and inside a known word
 LONGEST_ACRONYM = 6
 LONGEST_CARDINAL = 13  # digits

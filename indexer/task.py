@@ -1,6 +1,7 @@
 """The work on one recording, which runs the same on a local thread or on a cluster's worker."""
 
 import hashlib
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class Outcome:
     transcription: Transcription
 
 
-_loaded: dict[tuple[Recipe, str], "Recognizer"] = {}
+_loaded: dict[tuple[Recipe, str, int], "Recognizer"] = {}
 _loading = threading.Lock()
 
 
@@ -44,10 +45,10 @@ def recognizer_for(recipe: Recipe, identity: str) -> "Recognizer":
     from sdr.recognizer import Recognizer
 
     with _loading:
-        known = _loaded.get((recipe, identity))
+        known = _loaded.get(key := (recipe, identity, os.getpid()))  # threads do not survive a fork
         if known is None or known.stopped:
             _loaded.clear()
-            known = _loaded[recipe, identity] = Recognizer(
+            known = _loaded[key] = Recognizer(
                 recipe.model, recipe.settings, recipe.jobs, recipe.encoder, recipe.device
             )
         return known

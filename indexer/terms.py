@@ -16,7 +16,7 @@ from sdr.spelling import Reading
 from sdr.syllables import BASES
 from sdr.units import Floats
 
-MISSED = 3e-4  # a syllable of the query that was not heard
+MISSED = 3e-5  # a syllable of the query that was not heard
 INSERTED = 1e-3  # a syllable heard inside the phrase that is not in the query
 # Weights in the query's vector, before idf. The parts only tell near misses apart.
 BOOSTS = {Role.PHRASE: 1.0, Role.QUOTED: 1.0, Role.WORD: 0.5, Role.EXCLUDED: 0.0}

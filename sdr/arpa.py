@@ -38,7 +38,12 @@ def read_arpa(path: Path) -> NgramModel:
 def parse_arpa(text: str, name: str) -> NgramModel:
     words: dict[str, int] = {}
     orders: list[Entries] = []
-    for number, line in enumerate(text.split("\n"), 1):
+    data = re.search(r"^ *\\data\\ *$", text, re.M)  # any text may stand before it
+    if not data:
+        raise SdrError(f"{name} is not an ARPA model.")
+    for number, line in enumerate(
+        text[data.end() :].split("\n"), text.count("\n", 0, data.end()) + 1
+    ):
         fields = line.split()
         if fields == ["\\end\\"] and words:
             break
@@ -52,8 +57,7 @@ def parse_arpa(text: str, name: str) -> NgramModel:
                     f"{name}, line {number}: this is not a {len(orders)}-gram of the listed words."
                 ) from error
     else:
-        cause = "is cut short" if re.search(r"^\\data\\", text, re.M) else "is not an ARPA model"
-        raise SdrError(f"{name} {cause}.")
+        raise SdrError(f"{name} is cut short.")
     levels, below = [], dict[tuple[int, ...], int]({(): 0})
     for entries in orders:
         grams = sorted(entries)

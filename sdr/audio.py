@@ -8,6 +8,7 @@ import av
 import numpy as np
 
 from sdr.errors import MediaError
+from sdr.media import BARE_FORMATS, Damage, decode_frames, open_media
 from sdr.units import SAMPLE_RATE, Floats, Seconds
 
 BLOCK_SAMPLES = 2 * SAMPLE_RATE
@@ -16,15 +17,9 @@ LONGEST_OVERLAP: Seconds = 0.5  # a clock that steps further back has restarted
 LONGEST_STREAM_GAP: Seconds = 10  # FFmpeg's own threshold for a jump in a broadcast clock
 LONGEST_GAP: Seconds = 6 * 3600
 MARK_INTERVAL: Seconds = 20
-LARGEST_FRAME_BYTES = 1800
-MOST_READ_ERRORS = 1000  # in a row
 OPPOSITE_PHASE = -0.3  # correlation
-# These carry no timestamps, so lost bytes are the only trace of lost time.
-BARE_FORMATS = {"mp3", "aac", "ac3", "eac3"}
 # Seeking these by time is a guess, so they are reopened at a remembered byte.
 BYTE_SEEK_FORMATS = BARE_FORMATS | {"mpegts", "mpeg"}
-# These name other files or addresses, which a recording must not make us read.
-PLAYLIST_FORMATS = {"concat", "hls", "dash", "imf", "sdp"}
 
 
 class Mark(NamedTuple):
@@ -33,46 +28,6 @@ class Mark(NamedTuple):
     time: Seconds
     byte: int
     stamp: Seconds  # the container's own clock there
-
-
-def open_media(path: Path, format_name: str | None = None, skip_bytes: int = 0) -> Any:
-    options = {"protocol_whitelist": "file", "skip_initial_bytes": str(skip_bytes)}
-    try:
-        if not path.is_file():
-            raise MediaError("there is no such file")
-        if path.stat().st_size == 0:
-            raise MediaError("the file is empty")
-        container = av.open(
-            f"file:{path}", format=format_name, options=options, metadata_errors="replace"
-        )
-    except OSError as error:
-        raise MediaError(f"it cannot be read: {error.strerror}") from error
-    except av.FFmpegError as error:
-        raise MediaError("it is not audio or video, or its header is destroyed") from error
-    if container.format.name in PLAYLIST_FORMATS:
-        container.close()
-        raise MediaError("it is a playlist, not a recording")
-    if not container.streams.audio:
-        container.close()
-        raise MediaError("it has no audio track")
-    return container
-
-
-def count_tracks(path: Path) -> int:
-    with open_media(path) as container:
-        return len(container.streams.audio)
-
-
-def stated_duration(path: Path) -> Seconds | None:
-    """What the header says, which may be wrong."""
-    with open_media(path) as container:
-        return container.duration / av.time_base if (container.duration or 0) > 0 else None
-
-
-def read_tags(path: Path) -> dict[str, str]:
-    with open_media(path) as container:
-        tags = {**container.streams.audio[0].metadata, **container.metadata}
-    return {name.lower(): value for name, value in tags.items()}
 
 
 class Audio:
@@ -126,11 +81,13 @@ class Audio:
         seeking = self.resume is not None
         if self.resume:
             origin = self.resume.stamp - self.resume.time
-        for byte, frame in self._decode(container, stream):
-            if isinstance(frame, float):
-                self.position += frame
-                yield frame
+        for item in decode_frames(self.path, container, stream):
+            if isinstance(item, Damage):
+                self._note_damage()
+                self.position += item.lost
+                yield item.lost
                 continue
+            frame, byte = item
             stamp, length = frame.time, frame.samples / frame.sample_rate
             if stamp is not None and name not in BARE_FORMATS:
                 ahead = stamp - origin - self.position
@@ -147,63 +104,14 @@ class Audio:
                     self.position += ahead
                     yield float(ahead)
             due = self.position >= MARK_INTERVAL * (len(self.marks) + 1)
-            if due and stamp is not None and (byte is not None or name not in BYTE_SEEK_FORMATS):
-                self.marks.append(Mark(self.position, byte or 0, stamp))
+            if due and (byte if name in BYTE_SEEK_FORMATS else stamp) is not None:
+                self.marks.append(Mark(self.position, byte or 0, stamp or 0.0))
             self.position += length
             yield frame
-
-    def _decode(self, container: Any, stream: Any) -> Iterator[tuple[int | None, Any]]:
-        """Each frame with its byte offset; seconds in place of a bare stream's lost frames."""
-        bare = container.format.name in BARE_FORMATS
-        good_bytes, good_seconds, good_packets = 0, 0.0, 0
-        for packet in self._packets(container, stream):
-            try:
-                frames, failed = packet.decode(), False
-            except av.FFmpegError:
-                frames, failed = [], True
-            for frame in frames:
-                yield packet.pos, frame
-            if not bare:
-                if failed:
-                    self._note_damage()
-                continue
-            decoded = sum(frame.samples / frame.sample_rate for frame in frames)
-            usual = max(LARGEST_FRAME_BYTES, 3 * good_bytes / max(good_packets, 1))
-            if good_seconds and (failed or packet.size > usual):
-                if not _holds_tag(bytes(packet)):
-                    self._note_damage()
-                    yield None, max(packet.size * good_seconds / good_bytes - decoded, 0.0)
-            elif decoded:
-                good_bytes += packet.size
-                good_seconds += decoded
-                good_packets += 1
-
-    def _packets(self, container: Any, stream: Any) -> Iterator[Any]:
-        errors = 0
-        while errors < MOST_READ_ERRORS:
-            try:
-                for packet in container.demux(stream):
-                    errors = 0
-                    yield packet
-                return
-            except OSError as error:
-                raise MediaError(f"reading stopped midway: {error.strerror}") from error
-            except av.FFmpegError:
-                errors += 1
-                self._note_damage()
-            except IndexError:  # PyAV, at the end of a stream that gained a track midway
-                return
 
     def _note_damage(self) -> None:
         if not self.damage or self.position > self.damage[-1] + 1:
             self.damage.append(round(self.position, 2))
-
-
-def _holds_tag(packet: bytes) -> bool:
-    """Joined MP3 files have tags between their frames, which take no time."""
-    return packet.startswith((b"TAG", b"APETAGEX")) or any(
-        b"ID3" + bytes([version, 0]) in packet for version in (2, 3, 4)
-    )
 
 
 class _Mixer:

@@ -47,7 +47,8 @@ def decode(
 ) -> Lattice:
     """The head gives posteriors, so `log_prior` turns them back towards likelihoods."""
     bonus = lm_weight * (SYLLABLE_BONUS - PRIOR_WEIGHT * log_prior)
-    choices = _choose(segments.syllables, segments.empty, bonus, beam)
+    most = int(SYLLABLES_PER_BEAM * beam)
+    choices = _choose(segments.syllables, segments.empty, bonus, beam, most)
     trie = language.ngram.trie
     units = _spell(choices, language.lexicon, trie.log_probability[1:], lm_weight, beam)
     boundary, source, target, row, lm = _search(units, trie, lm_weight, beam)
@@ -66,12 +67,11 @@ def decode(
 
 
 @compiled
-def _choose(syllables: Floats, empty: Floats, bonus: Floats, beam: float) -> Choices:
-    most = int(SYLLABLES_PER_BEAM * beam)
+def _choose(syllables: Floats, empty: Floats, bonus: Floats, beam: float, most: int) -> Choices:
     chosen, scores = np.zeros((len(empty), most), np.int64), np.full((len(empty), most), -np.inf)
     nothing = np.log(empty + 1e-300)
     for segment, row in enumerate(syllables):
-        likely = np.flatnonzero(row > max(row.max(), empty[segment]) * np.exp(-beam))
+        likely = np.flatnonzero(row > np.exp(-beam))
         likely = likely[np.argsort(-row[likely])[:most]]
         score = np.log(row[likely]) + bonus[likely]
         order = np.argsort(-score)

@@ -19,7 +19,7 @@ from sdr.units import FRAME_RATE, Ints
 UNIT_SHARE, WORD_SHARE, HEARD_SHARE = 0.35, 0.45, 0.2
 WORD_WEIGHT = 1.25  # times lm_weight, since the word model is the better one
 SPELLING_WEIGHT = 0.8  # of the word model, when it only chooses characters
-WORD_BEAM = 10.0
+WORD_BEAM = 9.0
 
 
 class Passes:

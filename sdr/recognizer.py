@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sdr.audio import Audio, count_tracks
+from sdr.audio import Audio
 from sdr.encoder import Encoder
 from sdr.lattice_chain import pack_lattice, split_lattice
+from sdr.media import count_tracks
 from sdr.model import Model
 from sdr.network import Network
 from sdr.passes import Passes

@@ -16,7 +16,8 @@ from sdr.units import FRAME_RATE, Floats, Frames, Ints
 QUIET = 0.003  # a frame less likely than this to hold a syllable is blank
 FAINT = 0.01  # and a segment less likely than this is dropped
 LONGEST_SEGMENT: Frames = 8
-SEGMENT_COST = 0.15  # natural log; what a cut must save to be worth making
+SEGMENT_COST = 0.3  # natural log; what a cut must save to be worth making
+SHARPNESS = 0.7  # exponent on a segment's posteriors, since the head is too sure of itself
 REACH = 3.5  # frames that a syllable may extend on each side of its spike
 
 
@@ -40,14 +41,17 @@ def find_segments(emissions: Emissions, frames: Ints, own: slice) -> Segments:
     tones = np.add.reduceat(weight[:, None] * emissions.tones[active], cuts) / mass[:, None]
     spike = np.round(centre).astype(int)
     kept = (empty < 1 - FAINT) & (own.start <= spike) & (spike < own.stop)
-    syllables = scores[kept, :, None].astype(np.float32) * tones[kept, None].astype(np.float32)
+    scores, tones, empty = (array[kept] ** SHARPNESS for array in (scores, tones, empty))
+    total = scores.sum(1) + empty
+    scores, tones = scores / total[:, None], tones / tones.sum(1, keepdims=True)
+    syllables = scores[:, :, None].astype(np.float32) * tones[:, None].astype(np.float32)
     place = frames[spike[kept]]
     meeting = (place[:-1] + place[1:]) // 2 + 1
     start = np.maximum(place - int(REACH), np.r_[frames[own.start], meeting][: len(place)])
     end = np.minimum(place + int(REACH + 1), np.r_[meeting, frames[own.stop - 1] + 1][: len(place)])
     return Segments(
         syllables.reshape(len(place), scores.shape[1] * tones.shape[1]),
-        empty[kept],
+        empty / total,
         np.c_[start, end] / FRAME_RATE,
     )
 

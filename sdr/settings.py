@@ -9,8 +9,8 @@ LIMITS = {"beam": (1, 30), "lm_weight": (0, 5), "prune": (0, 0.5)}
 
 @dataclass(frozen=True)
 class Settings:
-    beam: float = 12.0  # natural-log width of the search and of the lattice
-    lm_weight: float = 0.4  # exponent on the language model's probabilities
+    beam: float = 10.0  # natural-log width of the search and of the lattice
+    lm_weight: float = 0.5  # exponent on the language model's probabilities
     prune: float = 0.001  # arcs with a lower posterior leave the network
     fragments: bool = True
 

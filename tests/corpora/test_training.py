@@ -1,0 +1,95 @@
+import json
+
+import numpy as np
+import pytest
+
+from corpora import augment, demo
+from corpora.corpus import hold_out, read_corpus
+from corpora.text import read_texts
+from sdr import Recognizer
+from sdr.audio import read_audio
+from sdr.head import Head
+from sdr.syllables import spell
+from tests.support import run
+
+TYPHOON = demo.AUDIO / "morning_20240506_0700.opus"
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch", reason="needs the train extra")
+
+
+@pytest.fixture
+def table(tmp_path):
+    items = [line.split("\t") for line in demo.ITEMS.read_text("utf-8").splitlines()[1:5]]
+    rows = [f"{demo.AUDIO / item[0]}.opus;{item[4]};{item[-1]}" for item in items]
+    (tmp_path / "train.csv").write_text("\n".join(["File;Speaker;Text", *rows]), "utf-8-sig")
+    return tmp_path / "train.csv"
+
+
+def test_held_out_speakers_are_not_trained_on(table):
+    training, held = ({u.speaker for u in part} for part in hold_out(read_corpus(table)))
+    assert (len(training), len(held), training & held) == (3, 1, set())
+
+
+def test_text_is_read_as_spoken_without_repeats_or_omitted_sentences(tmp_path):
+    (tmp_path / "a.txt").write_text("銀行3%。秘密。\n银行3%。OK好", "utf-8")
+    stream, documents = read_texts([tmp_path / "a.txt"], omit=["秘密！"]).syllables()
+    assert spell(stream[stream >= 0]) == "yin2 hang2 bai3 fen1 zhi1 san1 hao3"
+    assert len(documents) == 2
+
+
+def test_degraded_speech_keeps_its_length_and_its_words_in_place():
+    speech = read_audio(TYPHOON)
+    sounds, rng = augment.Sounds([speech[::-1]], [], []), np.random.default_rng(0)
+    for _ in range(10):
+        heard = augment.degrade(speech, sounds, rng, harsh=True)
+        loudness = [x[: len(x) // 3200 * 3200].reshape(-1, 3200).std(1) for x in (speech, heard)]
+        assert np.corrcoef(loudness)[0, 1] > 0.2
+
+
+def test_fragments_writes_a_model_that_decodes(tmp_path):
+    (tmp_path / "a.txt").write_text(
+        "".join(f"气象台{c}。\n{c}{c}，好\n" for c in "天地人日月水火山"), "utf-8"
+    )
+    done = run("fragments", tmp_path / "a.txt", "--out", tmp_path / "model", "--json")
+    assert json.loads(done.stdout)["fragments"] == ["qi4xiang4tai2"]
+    assert len(Recognizer(tmp_path / "model").transcribe(TYPHOON).network.crossings) == 1
+
+
+def test_the_head_that_runs_is_the_head_that_was_trained(torch):
+    from corpora.acoustic import TrainableHead
+
+    head, features = (
+        TrainableHead(24).eval(),
+        np.random.default_rng(0).normal(size=(9, 24)).astype("f4"),
+    )
+    extras = {"centre": np.zeros(24), "spread": np.ones(24), "log_prior": np.zeros(1)}
+    ours, (bases, tones) = Head(head.arrays() | extras)(features), head(torch.tensor(features))
+    assert np.log(np.c_[ours.bases, ours.blank]) == pytest.approx(bases.detach().numpy(), abs=0.01)
+    assert np.log(ours.tones) == pytest.approx(tones.detach().numpy(), abs=0.01)
+
+
+def test_the_short_cut_loss_has_the_full_losss_gradient(torch):
+    from corpora.acoustic import BLANK, ctc_loss
+
+    torch.manual_seed(0)
+    scores, said = torch.randn(12, BLANK + 6, requires_grad=True), torch.tensor([7, 7, 900])
+    bases, tones = scores[:, :-5].log_softmax(1), scores[:, -5:].log_softmax(1)
+    joint = torch.cat([bases[:, BLANK:], (bases[:, :BLANK, None] + tones[:, None]).flatten(1)], 1)
+    full = torch.nn.functional.ctc_loss(joint, said + 1, (12,), (3,), reduction="sum")
+    ours, theirs = (
+        torch.autograd.grad(x, scores, retain_graph=True)[0]
+        for x in (ctc_loss(bases, tones, said), full)
+    )
+    assert ours.numpy() == pytest.approx(theirs.numpy(), abs=1e-4)
+
+
+def test_train_builds_a_model_that_knows_its_training_speech(torch, table, tmp_path, monkeypatch):
+    monkeypatch.delenv("SDR_ENCODER")  # training starts from Whisper's own weights
+    done = run("train", table, "--copies", 2, "--epochs", 60, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    learned = hold_out(read_corpus(table))[0][0]
+    heard = Recognizer(tmp_path / "sdr-model").transcribe(learned.path).pinyin.split()
+    assert len(set(heard) & set(spell(learned.syllables).split())) > len(learned.syllables) / 2

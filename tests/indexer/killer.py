@@ -1,0 +1,74 @@
+"""Kills indexing at random moments, and checks what is left. It forks, so it runs as a script."""
+
+import multiprocessing
+import os
+import random
+import shutil
+import sys
+import time
+from pathlib import Path
+
+from indexer import Archive, Recipe, batch, inverted
+from sdr.recognizer import Recognizer
+
+files, work, model, kills = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], int(sys.argv[4])
+inverted.SMALL_ARCHIVE, batch.POSTINGS_EVERY = (
+    0,
+    1,
+)  # so that kills also fall on writing and merging
+fork = multiprocessing.get_context("fork")
+
+
+def index(folder, pipe):
+    finish = batch.Batch._finish
+
+    def tell(self, change, *rest):
+        finish(self, change, *rest)
+        os.write(pipe, f"{change.name}\n".encode())
+
+    batch.Batch._finish = tell
+    Archive(folder).add(files, Recipe(model=model))
+
+
+def attempt(folder, seconds):
+    """The recordings that it finished, and whether it was killed."""
+    reading, writing = os.pipe()
+    process = fork.Process(target=index, args=(folder, writing))
+    process.start()
+    os.close(writing)
+    process.join(seconds)
+    process.kill()
+    process.join()
+    assert process.exitcode in (0, -9)
+    with open(reading) as told:
+        return set(told.read().split()), process.exitcode != 0
+
+
+def state(folder):
+    archive = Archive(folder)
+    hits = sorted(
+        (h.recording, h.start, h.score) for h in archive.search("beijing", 1000) if h.likely
+    )
+    names = {recording.name for recording in archive.recordings()}
+    archive.close()
+    assert {name for name, _, _ in hits} == names
+    return hits, names
+
+
+# Compiled code is loaded once, here, so that the children spend their lives indexing.
+Recognizer(model).transcribe(next(files.iterdir()))
+Archive(work / "warm").add(files, Recipe(model=model))
+began = time.monotonic()
+attempt(work / "unbroken", 200)
+whole_run, unbroken, rng = time.monotonic() - began, state(work / "unbroken"), random.Random(0)
+folder, finished, completed = work / "broken", set(), 0
+while kills or folder.exists():
+    told, killed = attempt(folder, rng.uniform(0, whole_run * 0.7) if kills else 200)
+    kills, finished = kills - killed, finished | told
+    if finished or (folder / "archive.sqlite").exists():
+        assert finished <= state(folder)[1]
+    if not killed:
+        assert state(folder) == unbroken
+        shutil.rmtree(folder)
+        finished, completed = set(), completed + 1
+print(completed)

@@ -1,0 +1,69 @@
+import ast
+import json
+import re
+
+import pytest
+
+from indexer import Archive
+from tests.support import ROOT, run
+
+MAY_IMPORT = {"sdr": [], "indexer": ["sdr"], "corpora": ["sdr"], "webui": ["sdr", "indexer"]}
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_imports_follow_the_layers(package):
+    imported = set()
+    for path in (ROOT / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = (
+                    [node.module]
+                    if isinstance(node, ast.ImportFrom)
+                    else [n.name for n in node.names]
+                )
+                imported |= {name.split(".")[0] for name in names}
+    assert imported & {*MAY_IMPORT, "manage", "tests", "benchmarks"} == {
+        package,
+        *MAY_IMPORT[package],
+    }
+    assert ("torch" in imported) == (package == "corpora")
+
+
+def test_the_demo_decodes_and_prints_its_map(tmp_path):
+    done = run("demo", "--no-serve", cwd=tmp_path)
+    assert float(re.match(r"MAP (\S+)", done.stdout)[1]) > 0.9
+    assert "synthetic" in done.stderr
+
+
+def test_the_demo_keeps_out_of_a_users_archive(planted):
+    archive = planted({"mine": "北京"})
+    assert run("demo", "--no-serve", "--archive", archive.folder).returncode == 1
+    assert len(archive.recordings()) == 1
+
+
+def test_search_prints_one_json_value_and_wrong_usage_is_status_two(demo_folder):
+    hit = json.loads(run("search", "台风", "-暴雨", "--archive", demo_folder, "--json").stdout)[
+        "hits"
+    ][0]
+    assert {"recording", "start", "end", "score", "pinyin", "text"} <= hit.keys()
+    assert hit["recording"] != "morning_20240506_0700"
+    assert [
+        run(*words.split()).returncode for words in ("search", "search a --typo", "index", "nope")
+    ] == [2] * 4
+
+
+@pytest.mark.parametrize("page", ["python.md", "formats.md"])
+def test_the_docs_python_examples_run(page, demo_folder, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Archive(demo_folder).export("archive.h5")
+    (tmp_path / "recordings").mkdir()
+    (tmp_path / "recordings/news.opus").symlink_to(
+        ROOT / "corpora/demo/audio/morning_20240506_0700.opus"
+    )
+    exec(
+        "".join(
+            re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
+        ),
+        {},
+    )
+    assert re.match("news|morning|science", capsys.readouterr().out)

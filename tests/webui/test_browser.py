@@ -1,0 +1,143 @@
+import re
+import shutil
+import subprocess
+import urllib.error
+import urllib.request
+import wave
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from corpora import demo
+from indexer import Archive
+from tests.support import SDR, run
+
+POSITION = "() => { const a = document.querySelector('audio'); return [a.src, a.currentTime] }"
+
+
+@contextmanager
+def serving(folder, *options):
+    """What the server printed, up to its address."""
+    command = [*SDR, "serve", "--archive", folder, "--port", "0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            printed = server.stdout.readline()
+            yield printed if "http://" in printed else printed + server.stdout.readline()
+        finally:
+            server.kill()
+
+
+@pytest.fixture(scope="module")
+def site(demo_folder, tmp_path_factory):
+    folder = shutil.copytree(demo_folder, tmp_path_factory.mktemp("site") / "archive")
+    assert run("index", "--archive", folder, "--catalogue", demo.ITEMS).returncode == 0
+    with serving(folder) as printed:
+        yield re.search(r"http://\S+", printed)[0]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser, site):
+    page, errors = browser.new_page(base_url=site), []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.on(
+        "request",
+        lambda request: request.url.startswith((site, "data:")) or errors.append(request.url),
+    )
+    yield page
+    page.close()
+    assert errors == []
+
+
+def wait_for_sound(page):
+    for _ in range(200):
+        address, elapsed = page.evaluate(POSITION)
+        if elapsed > 0:
+            return float(re.search(r"start=([\d.]+)", address)[1])
+        page.wait_for_timeout(50)
+    pytest.fail("nothing played")
+
+
+def test_search_play_and_download(page, demo_folder):
+    page.goto("/")
+    page.keyboard.type("dongnan yanhai")
+    page.keyboard.press("Enter")
+    expect(page.locator("#likely mark")).to_have_text("东南沿海")
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    hit = Archive(demo_folder).search("东南沿海")[0]
+    assert 0 < hit.start - wait_for_sound(page) < 0.3
+    with page.expect_download() as download:
+        page.locator("#likely .clip").click()
+    with wave.open(str(download.value.path())) as clip:
+        assert clip.getnframes() / clip.getframerate() > hit.end - hit.start + 3
+
+
+def test_filter_by_a_facet_and_back(page):
+    page.goto("/?q=博物馆")
+    everything = page.locator("#likely article").count()
+    page.locator(".facets a", has_text="晚间新闻").click()
+    expect(page.locator("#likely article h2")).to_contain_text(["晚间新闻"])
+    assert everything > page.locator("#likely article").count() == 1
+    page.locator(".facets a[aria-current]").click()
+    expect(page.locator("#likely article")).to_have_count(everything)
+
+
+def test_judge_and_read_map(page):
+    page.goto("/?q=人工智能")
+    hits = page.locator("#likely .hit")
+    hits.nth(0).get_by_label("Not relevant").click()
+    hits.nth(1).get_by_label("Relevant", exact=True).click()
+    expect(page.locator("#precision")).to_have_text("0.500")
+    page.reload()
+    expect(hits.nth(1).get_by_label("Relevant", exact=True)).to_have_attribute(
+        "aria-pressed", "true"
+    )
+    page.get_by_role("link", name="Evaluation").click()
+    expect(page.locator("#map")).to_have_text("0.500")
+    expect(page.locator("#curve polyline")).to_have_count(2)
+
+
+def test_a_recordings_page_follows_the_audio_and_steps_through_hits(page):
+    page.goto("/?q=熊猫")
+    page.locator("#likely h2 a").click()
+    expect(page.locator("#waveform path")).to_have_attribute("d", re.compile("M599"))
+    expect(page.locator("#network")).to_contain_text("xiong2")
+    page.get_by_role("link", name="Next hit").click()
+    page.wait_for_url("**#play")
+    assert wait_for_sound(page) > 3
+    page.locator("#transcript button").first.click()
+    expect(page.locator("#transcript button").first).to_have_attribute("aria-current", "true")
+    expect(page.locator("#transcript button").nth(1)).to_have_attribute(
+        "aria-current", "true", timeout=15000
+    )
+
+
+@pytest.mark.parametrize(
+    "address", ["/", "/?q=图书馆", "/recordings/1?q=的", "/archive", "/evaluation"]
+)
+def test_no_page_overflows_a_phone(page, address):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(address)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_server_that_others_can_reach_prints_a_password_and_demands_it(demo_folder):
+    with serving(demo_folder, "--trusted-host", "radio.example") as printed:
+        address, password = (
+            re.search(r"http://\S+", printed)[0],
+            re.search(r"Password: (\S+)", printed)[1],
+        )
+        with pytest.raises(urllib.error.HTTPError, match="401"):
+            urllib.request.urlopen(address)
+        request = urllib.request.Request(address, headers={"Authorization": f"Bearer {password}"})
+        assert urllib.request.urlopen(request).status == 200
