@@ -2,6 +2,7 @@
 """The `sdr` command."""
 
 import contextlib
+import gc
 import io
 import os
 import sys
@@ -93,6 +94,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads fill the cores
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     try:
         _leave(cli.main(prog_name="sdr", standalone_mode=False) or 0)
     except click.ClickException as error:

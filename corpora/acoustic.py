@@ -82,7 +82,7 @@ def ctc_loss(bases: Tensor, tones: Tensor, syllables: Tensor) -> Tensor:
     )
     lengths = torch.tensor(len(scores)), torch.tensor(len(targets))
     loss = functional.ctc_loss(scores, targets + 1, *lengths, reduction="sum", zero_infinity=True)
-    # PyTorch's gradient adds exp(scores), counting on a softmax over just these columns to cancel it.
+    # PyTorch's gradient adds exp(scores), which only a softmax over these columns would cancel.
     excess = scores.exp().sum()
     return loss - (excess - excess.detach()) * (loss > 0)
 

@@ -37,7 +37,7 @@ def change_tempo(samples: Floats, factor: float) -> Floats:
     graph.link_nodes(source, graph.add("atempo", f"{factor}"), graph.add("abuffersink")).configure()
     graph.push(mono_frame(samples))
     graph.push(None)
-    blocks = []
+    blocks: list[Floats] = []
     while True:
         try:
             frame: Any = graph.pull()

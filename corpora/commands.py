@@ -75,9 +75,6 @@ def fragments(
     "--copies", type=click.IntRange(1), default=3, help="Augmented passes over the speech."
 )
 @click.option("--epochs", type=click.IntRange(1), default=8)
-@click.option(
-    "--whisper", type=click.Choice(["small", "turbo"]), default="small", help="The encoder."
-)
 @click.option("--work", type=Path, default="work", help="For caches and checkpoints.")
 @jobs_option
 @encoding_option

@@ -17,6 +17,8 @@ from sdr.fragments import mine_fragments
 from sdr.model import HEAD, SYLLABLES, UNITS, WORDS, write_manifest
 from sdr.runtime import usable_cores
 
+ENCODER = "small"
+
 
 def train_model(
     table: Path,
@@ -25,7 +27,6 @@ def train_model(
     noise: Path | None,
     copies: int,
     epochs: int,
-    whisper: str,
     work: Path,
     jobs: int | None,
     encoding: str,
@@ -40,7 +41,7 @@ def train_model(
     word_language(text).save(out / f"{WORDS}.npz")
 
     sounds, jobs = read_sounds(training, noise), jobs or usable_cores()
-    spec = pruned(ENCODERS[whisper], sample_windows(sounds), work)
+    spec = pruned(ENCODERS[ENCODER], sample_windows(sounds), work)
     cache = FeatureCache(work, Encoder(spec), sounds, jobs)
     checks = {"mild": cache.examples(held[::2], 0), "harsh": cache.examples(held, 1)}
     examples = [example for copy in range(copies) for example in cache.examples(training, copy)]
@@ -49,4 +50,4 @@ def train_model(
     weights = train_head(examples, checks, epochs, work, jobs).arrays()
     weights |= {"centre": cache.centre, "spread": cache.spread, "log_prior": log_prior(examples)}
     save_file({**weights, "resting": np.asarray(spec.resting)}, out / HEAD)
-    write_manifest(out, encoder=whisper)
+    write_manifest(out, encoder=ENCODER)

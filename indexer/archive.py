@@ -80,7 +80,7 @@ class Archive:
         within: int | None = None,
         weak: int = MOST_HITS,
     ) -> Results:
-        """`within` is the id of the one recording to search; `weak`, the most unlikely hits to give."""
+        """`within` is the id of the one recording to search. `weak` limits the unlikely hits."""
         if not 1 <= limit <= MOST_HITS:
             raise QueryError("The number of hits must be from 1 to {most:,}.", most=MOST_HITS)
         with self.database.reading() as db:
@@ -207,7 +207,7 @@ def _size(path: Path) -> int:
 
 
 def _below(path: bytes, folder: Path) -> Path | None:
-    """The rest of the path, if it is the folder or lies in it. Either may be from another system."""
+    """The rest of the path, if it lies in the folder. Either may be from another system."""
     spelled = os.fsdecode(path).replace("\\", "/")
     for root in (str(folder), str(folder.resolve())):
         root = root.replace("\\", "/").rstrip("/")

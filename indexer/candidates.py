@@ -47,7 +47,7 @@ def _probes(plan: Plan, least: float, lone_syllables: bool) -> Ints:
                             pairs |= {(x, b): like for x, like in _like(a, least)}
                             pairs |= {(a, x): like for x, like in _like(b, least)}
                         rows += [
-                            (node, term_of(p), first * second * w, 0) for p, w in pairs.items()
+                            (node, term_of(p), first * second * w, False) for p, w in pairs.items()
                         ]
     slot, term, weight, stray = np.array(sorted(rows)).T
     level = np.minimum(np.round(-np.log2(weight)), LEVELS - 1) + LEVELS * stray

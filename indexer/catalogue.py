@@ -120,7 +120,7 @@ def read_catalogue(text: str, name: str) -> dict[str, Entry]:
 
 
 def apply(db: Connection, entries: dict[str, Entry]) -> list[str]:
-    """A row may name a recording, or the end of its path. Returns those that name none or several."""
+    """A row names a recording or the end of its path. Returns those that fit none, or several."""
     by_name = {recording.name: recording for recording in recordings.every(db)}
     by_ending: dict[str, list[Recording]] = {}
     for recording in by_name.values():

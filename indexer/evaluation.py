@@ -45,7 +45,7 @@ class Evaluation:
 
     def warnings(self) -> list[str]:
         notes = {
-            "judged recordings are not in the archive, and count as misses": self.unknown_recordings,
+            "judged recordings are unknown, and count as misses": self.unknown_recordings,
             "judged queries are not among the queries": sorted(self.qrels.keys() - self.queries),
             "queries have no judgements, and are left out": sorted(
                 self.queries.keys() - self.qrels

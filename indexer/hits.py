@@ -83,7 +83,7 @@ def matches(plan: Plan, vector: Floats, evidence: Evidence, passage: int) -> lis
                 plan.run_on,
                 least,
             ):
-                strength, sure = weight * tf(count, size), min(confidence(count, size), 1)
+                strength, sure = weight * tf(count, size), confidence(min(count, 1), size)
                 found.append(Match(float(strength), first, last, float(sure), term))
     found.sort(key=lambda match: -match.share)
     others = [match for match in found[1:] if match.confidence >= ANOTHER_HIT]

@@ -53,7 +53,7 @@ def _uncovered(db: Connection, entries: list[Entry]) -> Iterator[tuple[Entry, Se
 
 
 def open_segments(db: Connection, folder: Path) -> tuple[list[Segment], int]:
-    """Postings for every passage, and how many those are. What is not on disk is built in memory."""
+    """Postings for every passage, and their number. What is not on disk is built in memory."""
     found = [(entry, segment) for entry in _listed(db) if (segment := _open(folder, entry))]
     found += _uncovered(db, [entry for entry, _ in found])
     return [segment for _, segment in found], sum(entry.passages for entry, _ in found)

@@ -13,27 +13,21 @@ ACCENT, NEAR, FAR = 0.03, 0.003, 0.0005
 UNRELATED = 1e-5  # no two syllables count for less
 OTHER_TONE, NEUTRAL_TONE = 0.05, 0.6
 
-ACCENT_INITIALS = ("zh z", "ch c", "sh s", "n l", "f h")
-ACCENT_FINALS = ("an ang", "en eng", "in ing", "ian iang", "uan uang")
-NEAR_INITIALS = ("b d g _", "p t k h", "b p f m", "d t l", "g k", "m n l r y w _", "j q x y")
-NEAR_INITIALS += ("zh ch sh r", "z c s f", "j zh z d", "q ch c t", "x sh s")
-NEAR_FINALS = ("a ai an ang ao", "e ei en eng -i", "i ie in ing ei", "ia ian iang iao ie", "i v -i")
-NEAR_FINALS += ("u uo ou ong o", "ua uai uan uang", "uei uen ei", "v ve van vn", "ao ou e er")
-NEAR_FINALS += (
-    "ong eng uen iong",
-    "iou iao iong ou",
-    "in vn ian van",
-    "an en uan",
-    "ai ei",
-    "ie ve",
-)
+# Groups of like sounds; `_` is no initial.
+ACCENT_INITIALS = "zh z, ch c, sh s, n l, f h"
+ACCENT_FINALS = "an ang, en eng, in ing, ian iang, uan uang"
+NEAR_INITIALS = """b d g _, p t k h, b p f m, d t l, g k, m n l r y w _, j q x y, zh ch sh r,
+    z c s f, j zh z d, q ch c t, x sh s"""
+NEAR_FINALS = """a ai an ang ao, e ei en eng -i, i ie in ing ei, ia ian iang iao ie, i v -i,
+    u uo ou ong o, ua uai uan uang, uei uen ei, v ve van vn, ao ou e er, ong eng uen iong,
+    iou iao iong ou, in vn ian van, an en uan, ai ei, ie ve"""
 
 
-def _halves(names: np.ndarray, accents: tuple[str, ...], near: tuple[str, ...]) -> Floats:
+def _halves(names: np.ndarray, accents: str, near: str) -> Floats:
     numbers = {name or "_": number for number, name in enumerate(names.tolist())}
     table = np.full((len(names), len(names)), FAR, np.float32)
     for groups, factor in ((near, NEAR), (accents, ACCENT)):
-        for group in groups:
+        for group in groups.split(","):
             members = [numbers[name] for name in group.split()]
             table[np.ix_(members, members)] = factor
     np.fill_diagonal(table, 1)

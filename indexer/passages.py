@@ -13,7 +13,7 @@ SHORTEST: Frames = 22 * FRAME_RATE
 LONGEST: Frames = 36 * FRAME_RATE
 MOST_SETS = 2000  # in a passage; only a lattice with no times comes near it
 MOST_ARCS = 255  # in a set
-# An arc is stored as how far it lies below its set's best, so that storing it again changes nothing.
+# An arc is stored as its distance below its set's best, so that storing it again changes nothing.
 STEP = 0.06  # natural log
 WEIGHTS = np.exp(-STEP * np.arange(256)).astype(np.float32)
 

@@ -34,7 +34,7 @@ RUN = re.compile(rf"[{HANZI}]+|[{LATIN}](?:[{LATIN}:'-]|[0-5](?![0-9%]|\.[0-9]))
 
 
 class QueryError(SdrError):
-    """A query that cannot be searched. The message is kept apart from its values, for translation."""
+    """A query that cannot be searched. The message keeps its template, for translation."""
 
     def __init__(self, template: str, **values: object) -> None:
         super().__init__(template.format(**values))
@@ -149,7 +149,8 @@ class _Graph:
             # Spaces also part the syllables of one word, so lone syllables stay together.
             parts = []
             for lone, run in groupby(words, lambda word: " " not in word[1]):
-                parts += [_joined(list(run), Role.WORD)] if lone else [span for span, _ in run]
+                group = list(run)
+                parts += [_joined(group, Role.WORD)] if lone else [span for span, _ in group]
             self.query.spans += parts if len(parts) > 1 else []
 
     def _words(self, token: str) -> Iterator[list[Piece]]:

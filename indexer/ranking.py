@@ -1,4 +1,4 @@
-"""The default ranking: a cosine over posterior-weighted tf-idf, with the query's phrases as terms."""
+"""The default ranking: posterior-weighted tf-idf cosine, with the query's phrases as terms."""
 
 from dataclasses import dataclass
 from itertools import pairwise

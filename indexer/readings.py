@@ -187,9 +187,9 @@ def of_latin(word: str) -> Piece | None:
     choices = [pinyin]
     # Capitals that are also pinyin are letters only if they would make a strange word, like CEO.
     strange = not pinyin or word in ("AI", "A", "E", "O") or re.search(" [aeo]( |$)", pinyin.shown)
-    if plain and len(word) <= LONGEST_ACRONYM and strange:
-        if word.isupper() or consonants or (len(word) == 1 and not pinyin):
-            choices.append(of_letters(word))
+    spelled = word.isupper() or consonants or (len(word) == 1 and not pinyin)
+    if plain and len(word) <= LONGEST_ACRONYM and strange and spelled:
+        choices.append(of_letters(word))
     if consonants and word.islower() and len(word) <= 2 * LONGEST_ACRONYM:
         choices.insert(0, of_initials(word))
     found = [choice for choice in choices if choice]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 
 from indexer.hits import Hit
 
@@ -14,9 +15,7 @@ COMMON = 30  # a pair in more rows than this is just the language
 def _surroundings(hit: Hit) -> set[tuple[int, str, str]]:
     sounds = re.sub(r"\d", "", hit.pinyin).split()
     sides = sounds[: len(hit.before)], sounds[len(sounds) - len(hit.after) :]
-    return {
-        (n, *pair) for n, side in enumerate(sides) for pair in zip(side, side[1:], strict=False)
-    }
+    return {(n, *pair) for n, side in enumerate(sides) for pair in pairwise(side)}
 
 
 def fold(hits: Iterable[Hit]) -> list[list[Hit]]:

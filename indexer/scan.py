@@ -9,8 +9,10 @@ from pathlib import Path, PurePosixPath
 from indexer.recordings import printable
 from sdr.slf import is_lattice
 
-LITTER = (".*", "@eadir", "#recycle", "#snapshot", "@recycle", "$recycle.bin", "lost+found", "~$*")
-LITTER += ("system volume information", "__macosx", "*.part", "*.crdownload", "*.tmp")
+LITTER = (
+    ".*", "@eadir", "#recycle", "#snapshot", "@recycle", "$recycle.bin", "lost+found", "~$*",
+    "system volume information", "__macosx", "*.part", "*.crdownload", "*.tmp",
+)  # fmt: skip
 # A file with one of these endings is reported if it fails. Others are tried, and passed over.
 MEDIA = set(
     "3gp aac ac3 aif aifc aiff amr ape asf au avi bwf caf dts eac3 flac flv m2ts m4a m4b m4v mka "
@@ -97,7 +99,7 @@ def _walk(
     except OSError as error:
         failures[folder] = f"the folder cannot be read: {error.strerror}"
         return
-    below, files, folders = folder.relative_to(root), [], []
+    below, files, folders = folder.relative_to(root), list[Path](), list[Path]()
     for entry in entries:
         names = entry.name.lower(), (below / entry.name).as_posix().lower()
         if not any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns for name in names):

@@ -80,7 +80,7 @@ class Searcher:
     def score(
         self, db: Connection, query: Query, limit: int, among: Collection[int] | None, ranking: str
     ) -> Scored:
-        """Scores enough passages to fill `limit` places, from the recordings in `among` if given."""
+        """Scores enough passages to fill `limit` places, from the recordings in `among`."""
         if ranking not in RANKINGS:
             raise SdrError(f"There is no ranking {ranking}; choose {' or '.join(RANKINGS)}.")
         planned, vector = self.prepare(query)

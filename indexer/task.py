@@ -26,6 +26,7 @@ class Recipe:
     jobs: int | None = None
     encoder: Path | None = None
     device: str = "cpu"
+    feature_cache: Path | None = None
     keep_lattices: bool = False
 
 
@@ -49,7 +50,12 @@ def recognizer_for(recipe: Recipe, identity: str) -> "Recognizer":
         if known is None or known.stopped:
             _loaded.clear()
             known = _loaded[key] = Recognizer(
-                recipe.model, recipe.settings, recipe.jobs, recipe.encoder, recipe.device
+                recipe.model,
+                recipe.settings,
+                recipe.jobs,
+                recipe.encoder,
+                recipe.device,
+                recipe.feature_cache,
             )
         return known
 

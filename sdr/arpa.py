@@ -87,7 +87,7 @@ def _add(fields: list[str], orders: list[Entries], words: dict[str, int]) -> Non
 
 
 def _restore(gram: tuple[int, ...], orders: list[Entries]) -> float:
-    """Pruning tools may drop a history and keep what follows it. Adds it at its backed-off score."""
+    """Pruning tools may drop a history and keep what follows it. Adds it, backed off."""
     entries = orders[len(gram) - 1]
     if gram not in entries:
         _restore(gram[:-1], orders)

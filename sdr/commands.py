@@ -32,7 +32,7 @@ def print_json(value: Any) -> None:
 
 
 def recognizer_options(command: Command) -> Command:
-    """Passes `model`, `settings`, `jobs`, `encoder` and `device`."""
+    """Passes `model`, `settings`, `jobs`, `encoder`, `device` and `feature_cache`."""
 
     def number(name: str, text: str) -> Command:
         flag, limits = f"--{name.replace('_', '-')}", click.FloatRange(*LIMITS[name])
@@ -46,6 +46,9 @@ def recognizer_options(command: Command) -> Command:
     @click.option("--fragments/--no-fragments", default=True, help="Decode with fragments.")
     @encoder_option
     @click.option("--device", type=click.Choice(list(PROVIDERS)), default="cpu")
+    @click.option(
+        "--feature-cache", type=Path, help="Keep the encoder's output here, for experiments."
+    )
     @functools.wraps(command)
     def wrapped(beam: float, lm_weight: float, prune: float, fragments: bool, **rest: Any) -> Any:
         return command(settings=Settings(beam, lm_weight, prune, fragments), **rest)

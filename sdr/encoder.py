@@ -3,8 +3,11 @@
 import hashlib
 import os
 import sys
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import numpy as np
 
 from sdr.errors import SdrError
 from sdr.mel import log_mel
@@ -40,24 +43,34 @@ ENCODERS = {
     "small": EncoderSpec(
         "openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d", 80, 4, (9, 12), (7,)
     ),
-    "turbo": EncoderSpec(
-        "openai/whisper-large-v3-turbo",
-        "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
-        128,
-        8,
-        (26, 32),
-        (20, 21),
-    ),
 }
 
 
 class Encoder:
-    def __init__(self, spec: EncoderSpec, folder: Path | None = None, device: str = "cpu") -> None:
-        self.spec = spec
+    def __init__(
+        self,
+        spec: EncoderSpec,
+        folder: Path | None = None,
+        device: str = "cpu",
+        feature_cache: Path | None = None,
+    ) -> None:
+        self.spec, self.feature_cache = spec, feature_cache
         self.session = open_session(encoder_file(spec, folder), device)
 
     def __call__(self, samples: Floats) -> Floats:
         """Features, one row a frame, for up to 30 seconds of whole frames."""
+        if not self.feature_cache:
+            return self._run(samples)
+        key = hashlib.sha256(self.spec.file_name.encode() + samples.tobytes()).hexdigest()
+        path = self.feature_cache / f"{key[:32]}.npy"
+        if not path.is_file():
+            self.feature_cache.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=self.feature_cache, delete=False) as file:
+                np.save(file, self._run(samples))
+            os.replace(file.name, path)
+        return np.load(path)
+
+    def _run(self, samples: Floats) -> Floats:
         return self.session.run(None, {"mel": log_mel(samples, self.spec.mel_bins)[None]})[0][0]
 
 

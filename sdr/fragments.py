@@ -1,6 +1,7 @@
 """Mines syllable fragments from text by mutual information and tf-idf.
 
-The loop is that of the syllable-fragment paper, section 3.1; docs/how-it-works.md has the equations.
+The loop is that of the syllable-fragment paper, section 3.1.
+docs/how-it-works.md has the equations.
 """
 
 import numpy as np

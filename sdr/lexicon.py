@@ -43,7 +43,7 @@ def narrow(
 ) -> tuple[int, int, int]:
     """Extends a prefix of `depth` syllables, whose keys are `keys[low:high]`, by one more."""
     shift = BITS * (LONGEST_UNIT - 1 - depth)
-    prefix |= (np.int64(syllable) + 1) << shift
+    prefix |= (int(syllable) + 1) << shift
     first = _bisect(keys, low, high, prefix)
     if first == high or keys[first] >= prefix + (1 << shift):
         return first, first, prefix

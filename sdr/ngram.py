@@ -49,8 +49,9 @@ class NgramModel:
         parents = [level.history + start for level, start in zip(self.levels, starts, strict=False)]
         parent, word = np.concatenate([[0], *parents]), self._column("word", np.int32)
         children = np.r_[0, np.bincount(parent[1:], minlength=len(word)).cumsum()] + 1
-        scores = (self._column(name, np.float32) for name in ("log_probability", "log_backoff"))
-        trie = Trie(word, *scores, children.astype(np.int32), np.zeros(len(word), np.int32))
+        score, backoff = (self._column(name, np.float32) for name in Level._fields[2:])
+        suffix = np.zeros(len(word), np.int32)
+        trie = Trie(word, score, backoff, children.astype(np.int32), suffix)
         _link_suffixes(trie, parent)
         return trie
 
@@ -80,7 +81,8 @@ class NgramModel:
     @classmethod
     def load(cls, path: Path) -> "NgramModel":
         with np.load(path) as arrays:
-            words, levels, histories = arrays["words"].tobytes().decode().split("\n"), [], 1
+            words = arrays["words"].tobytes().decode().split("\n")
+            levels, histories = list[Level](), 1
             while f"steps{len(levels)}" in arrays:
                 steps = arrays[f"steps{len(levels)}"].T.copy().view("<i8").ravel()
                 scores = arrays[f"scores{len(levels)}"] * np.float32(STEP)

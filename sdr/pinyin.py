@@ -27,7 +27,7 @@ def simplify(text: str) -> str:
     if text.isascii():
         return text
     converted = _to_simplified().convert(text)
-    # Taiwan's rules take 著 for 着 and 么 for 幺, which is wrong for text that was simplified already.
+    # Taiwan's rules take 著 for 着 and 么 for 幺, which would spoil simplified text.
     return text if converted.translate(_AMBIGUOUS) == text.translate(_AMBIGUOUS) else converted
 
 
@@ -45,6 +45,10 @@ def spoken_form(text: str) -> str:
         return cn2an.transform(re.sub(r"(?<=\d),(?=\d{3})", "", text), "an2cn")
 
 
+def _each_character(unknown: str) -> Any:
+    return list(unknown)
+
+
 def syllable_number(name: str) -> int | None:
     """From pypinyin's spelling."""
     return NUMBERS.get(_NASALS.get(name[:-1], name[:-1]) + name[-1])
@@ -55,7 +59,7 @@ def read_hanzi(run: str) -> tuple[int | None, ...]:
     """The likeliest reading of each simplified character, or None where none is known."""
     from pypinyin import Style, lazy_pinyin
 
-    names = lazy_pinyin(run, Style.TONE3, errors=list, neutral_tone_with_five=True)
+    names = lazy_pinyin(run, Style.TONE3, errors=_each_character, neutral_tone_with_five=True)
     return tuple(map(syllable_number, names))
 
 
@@ -66,10 +70,12 @@ def read_text(text: str) -> list[int]:
 
 
 def readings_in_context(run: str) -> list[list[int]]:
-    """For each character, its word's reading, or outside a known word all of them, commonest first."""
+    """Each character's reading in a known word, or else all its readings, commonest first."""
     from pypinyin import Style, pinyin
 
-    rows = pinyin(run, Style.TONE3, heteronym=True, errors=list, neutral_tone_with_five=True)
+    rows = pinyin(
+        run, Style.TONE3, heteronym=True, errors=_each_character, neutral_tone_with_five=True
+    )
     return [[number for number in map(syllable_number, row) if number is not None] for row in rows]
 
 

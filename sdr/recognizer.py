@@ -51,10 +51,11 @@ class Recognizer:
         jobs: int | None = None,
         encoder: Path | None = None,
         device: str = "cpu",
+        feature_cache: Path | None = None,
     ) -> None:
         self.model, self.settings = Model.named(model), settings or Settings()
         self.jobs = jobs or usable_cores()
-        self._encoder_folder, self._device = encoder, device
+        self._encoder_options = encoder, device, feature_cache
         self._pool = ThreadPoolExecutor(self.jobs, "window")
         self._room = threading.Semaphore(2 * self.jobs)  # bounds the audio that waits in memory
         self._loading = threading.Lock()
@@ -64,7 +65,7 @@ class Recognizer:
 
     @cached_property
     def _front(self) -> tuple[SpeechDetector, Encoder]:
-        return SpeechDetector(), Encoder(self.model.encoder, self._encoder_folder, self._device)
+        return SpeechDetector(), Encoder(self.model.encoder, *self._encoder_options)
 
     def load(self) -> tuple[SpeechDetector, Encoder]:
         """Fetches and loads what hearing needs, which otherwise happens at first use."""

@@ -50,7 +50,8 @@ def spoken_share(lattice: Lattice) -> float:
 
 def write_slf(lattice: Lattice, name: str) -> Iterator[str]:
     utterance = re.sub(r"""[\s"'\\]""", "_", name)
-    yield f"VERSION=1.0\nUTTERANCE={utterance}\nlmscale={lattice.lm_weight:g} acscale=1 wdpenalty=0\n"
+    yield f"VERSION=1.0\nUTTERANCE={utterance}\n"
+    yield f"lmscale={lattice.lm_weight:g} acscale=1 wdpenalty=0\n"
     yield f"N={len(lattice.times)} L={len(lattice.source)}\n"
     times = lattice.times.tolist()
     yield from (f"I={node} t={time:.3f}\n" for node, time in enumerate(times))
@@ -216,11 +217,11 @@ class _Builder:
 def _timed(
     syllables: list[int], start: Seconds, end: Seconds, division: str
 ) -> list[tuple[int, Seconds, Seconds]]:
-    pieces, now = [], start
+    pieces, now = list[tuple[int, Seconds, Seconds]](), start
     for name, length in re.findall(r":(\w+),(\d*\.?\d+)", division):
-        if len(pieces) < len(syllables) and name == NAMES[syllables[len(pieces)]]:
-            if float(length) >= SHORTEST_SYLLABLE:
-                pieces.append((syllables[len(pieces)], now, now + float(length)))
+        due = len(pieces) < len(syllables) and name == NAMES[syllables[len(pieces)]]
+        if due and float(length) >= SHORTEST_SYLLABLE:
+            pieces.append((syllables[len(pieces)], now, now + float(length)))
         now += float(length)
     if len(pieces) == len(syllables) and now <= end + 1e-4:
         return pieces

@@ -62,8 +62,8 @@ class SpeechDetector:
         frames = np.zeros((0, FRAME_SAMPLES), np.float32)
         numbers, chances, lead = np.zeros(0, int), np.zeros(0), 0
         for more in self.speech(blocks):
-            frames, numbers, chances = map(
-                np.concatenate, zip((frames, numbers, chances), more, strict=True)
+            frames, numbers, chances = (
+                np.concatenate(pair) for pair in zip((frames, numbers, chances), more, strict=True)
             )
             while len(frames) > LONGEST_WINDOW:
                 cut = _best_cut(frames, numbers, chances)

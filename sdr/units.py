@@ -1,15 +1,14 @@
 """Time: whole samples or frames inside, seconds at the edges."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
 Seconds: TypeAlias = float
 Samples: TypeAlias = int
 Frames: TypeAlias = int
-Floats: TypeAlias = NDArray[np.floating]
-Ints: TypeAlias = NDArray[np.integer]
+Floats: TypeAlias = NDArray[Any]  # the names are for readers: numpy's stubs lose track of kinds
+Ints: TypeAlias = NDArray[Any]
 
 SAMPLE_RATE = 16_000  # Hz
 FRAME_RATE = 25  # acoustic frames a second

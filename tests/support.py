@@ -77,13 +77,18 @@ def lattice_paths(lattice):
     """Every path's arcs, pieces and probability."""
     graph = lattice.to_graph()
     paths = list(networkx.all_simple_edge_paths(graph, 0, len(lattice.times) - 1))
-    weights = np.exp([
-        sum(graph.edges[e]["acoustic"] + lattice.lm_weight * graph.edges[e]["language"] for e in path)
-        for path in paths
-    ])  # fmt: skip
+    arcs = dict(graph.edges.items())
+    scores = {
+        key: arc["acoustic"] + lattice.lm_weight * arc["language"] for key, arc in arcs.items()
+    }
+    weights = np.exp([sum(map(scores.get, path)) for path in paths])
     for path, chance in zip(paths, weights / weights.sum(), strict=True):
-        arcs = [arc for _, _, arc in path]
-        yield arcs, [p for arc in arcs for p in range(*lattice.pieces.first[arc : arc + 2])], chance
+        taken = [arc for _, _, arc in path]
+        yield (
+            taken,
+            [p for arc in taken for p in range(*lattice.pieces.first[arc : arc + 2])],
+            chance,
+        )
 
 
 def network_paths(network):

@@ -47,7 +47,7 @@ def main(voices: Path) -> None:
         [samples[::-1] for samples in spoken],
     )  # reversed: no words
     for item, samples in zip(items, spoken, strict=True):
-        if item["channel"] == "radio":
+        if item["condition"] == "radio":
             noise = mix(babble(len(samples), crowd, rng), tune(len(samples), rng), 3)
             samples = radio(samples, noise, DECIBELS)
         write_opus(AUDIO / f"{item['recording']}.opus", samples)

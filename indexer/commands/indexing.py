@@ -31,9 +31,7 @@ def apply_catalogue(archive: "Archive", entries: Entries) -> list[str]:
     with archive.database.writing() as db:
         unknown = catalogue.apply(db, entries) if entries else []
     if unknown:
-        warn(
-            f"{len(unknown)} catalogue rows match no recording, or several: {', '.join(unknown[:5])}"
-        )
+        warn(f"{len(unknown)} catalogue rows fit no one recording: {', '.join(unknown[:5])}")
     return unknown
 
 

@@ -7,9 +7,11 @@ import click
 from indexer.commands import archive_option, ranking_option, warn
 from sdr.commands import json_option, print_json
 from sdr.errors import plain
+from sdr.units import clock
 
 if TYPE_CHECKING:
     from indexer.archive import Archive
+    from indexer.hits import Hit, Results
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -28,8 +30,6 @@ def search(
     as_csv: bool,
 ) -> None:
     """Find where QUERY, in pinyin or Chinese characters, was said."""
-    from sdr.units import clock
-
     for word in words:
         if word.startswith("--"):  # one dash excludes a word
             raise click.NoSuchOption(word)
@@ -44,19 +44,15 @@ def search(
 
         click.echo(hits_csv(archive, results.hits), nl=False)
     else:
-        click.echo(f"Read as: {results.reading}")
-        likely = [hit for hit in results if hit.likely]
-        weak = [hit for hit in results if not hit.likely]
-        heading = (
-            "Weak matches:" if likely else "No likely match." + " The nearest sounds:" * bool(weak)
-        )
-        for group in (likely, weak):
-            if group is weak and (weak or not likely):
-                click.echo(heading)
-            for hit in group:
-                words_around = f"{hit.before}[{hit.match}]{hit.after}"
-                click.echo(
-                    plain(
-                        f"{hit.confidence:4.0%}  {hit.recording}  {clock(hit.start)}  {words_around}"
-                    )
-                )
+        click.echo(plain("\n".join(_lines(results))))
+
+
+def _lines(results: "Results") -> list[str]:
+    def line(hit: "Hit") -> str:
+        words = f"{hit.before}[{hit.match}]{hit.after}"
+        return f"{hit.confidence:4.0%}  {hit.recording}  {clock(hit.start)}  {words}"
+
+    likely = [line(hit) for hit in results if hit.likely] or ["No likely match."]
+    weak = [line(hit) for hit in results if not hit.likely]
+    heading = ["Weak matches, which only sound similar:"] if weak else []
+    return [f"Read as: {results.reading}", *likely, *heading, *weak]

@@ -56,7 +56,8 @@ def archive(tmp_path_factory, small_model):
 
 
 CASES = {
-    "beijing": "beijing|bei jing|BeiJing|bei3jing1|běijīng|ＢＥＩＪＩＮＧ|bei3 jing|北京|北jing|《北京》。|bei-jing|be\u030cijing|bei\u200bjing",
+    "beijing": "beijing|bei jing|BeiJing|bei3jing1|běijīng|ＢＥＩＪＩＮＧ|bei3 jing|北京|北jing|"
+    "《北京》。|bei-jing|be\u030cijing|bei\u200bjing",
     "xi_an": "xi'an|xi an|xi’an|xi1an1|xīān|西安|xianren",
     "ping_an pin_gan": "pingan",
     "xu_ning": "xuning",

@@ -1,0 +1,93 @@
+"""Simulated archives: real text, with each syllable drawn from the sets that real speech gave."""
+
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from corpora.text import read_texts
+from indexer import inverted, recordings
+from indexer.batch import POSTINGS_EVERY
+from indexer.recordings import Content, Recording
+from sdr.lattice import ranges
+from sdr.lexicon import BREAK
+from sdr.network import CROSSING, EMPTY, Network
+from sdr.pinyin import read_text
+from sdr.syllables import BASES, TONES
+from sdr.units import FRAME_RATE
+
+BLOCK, BLOCKS_AN_HOUR = 100, 144  # syllables of running text; four syllables a second
+
+
+class Confusions:
+    """A real archive's sets, filed under the syllable that was truly said."""
+
+    def __init__(self, archive, truth):
+        networks = {name: archive.network(name) for name in truth}
+        self.network, owners = Network.join(list(networks.values())), []
+        for name, network in networks.items():
+            spoken, true = (
+                np.flatnonzero(network.sets["said"] != EMPTY),
+                np.array(read_text(truth[name])) // TONES,
+            )
+            owner = np.full(len(network), len(BASES))  # sets that stand for no syllable
+            matcher = SequenceMatcher(
+                None, (network.sets["said"][spoken] // TONES).tolist(), true.tolist(), False
+            )
+            for _, a, b, c, d in matcher.get_opcodes():
+                size = min(b - a, d - c)
+                owner[spoken[a : a + size]] = true[c : c + size]
+            owners.append(owner)
+        owner = np.concatenate(owners)
+        self.order, self.counts = np.argsort(owner), np.bincount(owner, minlength=len(BASES) + 1)
+        self.starts, self.offsets = self.counts.cumsum() - self.counts, self.network.offsets
+        self.spurious = self.counts[-1] / self.counts[:-1].sum()
+
+    def network_of(self, syllables, rng):
+        extra = np.flatnonzero(rng.random(len(syllables)) < self.spurious)
+        bases = np.insert(syllables // TONES, extra, len(BASES))
+        bases = bases[self.counts[bases] > 0]  # a syllable that the real speech never has is lost
+        chosen = self.order[self.starts[bases] + rng.integers(self.counts[bases])]
+        sets = self.network.sets[chosen]
+        sets["start"] = np.arange(len(sets)) * 3600 * FRAME_RATE // len(sets)
+        sets["end"] = sets["start"] + 5
+        arcs = self.network.arcs[ranges(self.offsets[chosen], sets["size"])]
+        return Network(sets, arcs, np.zeros(0, CROSSING))
+
+
+class Simulation:
+    """Hour n is always the same: blocks of text drawn at random, clean if n is even, else radio."""
+
+    def __init__(self, texts, confusions):
+        text = read_texts(texts)
+        syllables = text.syllables()[0]
+        self.characters = "".join(
+            text.words[token][0] for token in text.tokens.tolist() if token != BREAK
+        )
+        self.syllables, self.confusions = syllables[syllables != BREAK].astype(int), confusions
+
+    def blocks(self, hour):
+        return np.random.default_rng(hour).integers(
+            len(self.syllables) // BLOCK, size=BLOCKS_AN_HOUR
+        )
+
+    def add_hour(self, archive, hour):
+        said = self.syllables[ranges(self.blocks(hour) * BLOCK, np.full(BLOCKS_AN_HOUR, BLOCK))]
+        network = self.confusions[hour % 2].network_of(said, np.random.default_rng([hour, 1]))
+        date = str(np.datetime64("2024-01-01") + hour // 24)
+        facts = (b"", b"", 0, 0, "", "simulated", "{}", 3600, 3600, 1, 0, "[]")
+        recording = Recording(
+            0, f"simulated{hour}", *facts, programme=f"show{hour % 24}", date=date
+        )
+        with archive.database.writing() as db:
+            recordings.save(db, recording, Content(network, np.zeros((0, 3)), []))
+        inverted.update(archive.database, POSTINGS_EVERY)
+
+    def relevant(self, queries, hours):
+        """For each query, the simulated recordings whose text holds its characters."""
+        blocks, qrels = np.array([self.blocks(hour) for hour in range(hours)]), {}
+        for key, query in queries.items():
+            holds, place = np.zeros(len(self.characters) // BLOCK + 1, bool), -1
+            while (place := self.characters.find(query, place + 1)) >= 0:
+                holds[place // BLOCK] |= place % BLOCK + len(query) <= BLOCK
+            qrels[key] = {f"simulated{hour}": 1 for hour in np.flatnonzero(holds[blocks].any(1))}
+        return qrels

@@ -1,0 +1,54 @@
+"""The peer: faster-whisper in int8. Run as a process, it transcribes files into a JSON file."""
+
+import json
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+PROMPT = "以下是普通话的句子。"  # steers it to simplified characters
+MODES = ("greedy", "batched", "workers", "default")
+
+
+def converted(size, work):
+    folder = work / f"faster-whisper-{size}"
+    if not folder.exists():
+        from ctranslate2.converters import TransformersConverter
+
+        files = ["tokenizer.json", "preprocessor_config.json"]
+        TransformersConverter(f"openai/whisper-{size}", copy_files=files).convert(
+            folder, quantization="int8"
+        )
+    return folder
+
+
+def command(size, mode, audio, out, work):
+    return sys.executable, __file__, converted(size, work), mode, out, *audio
+
+
+def main(model, mode, out, *paths):
+    """`workers` is greedy with one file a core; `default` adds the usual beam search."""
+    from faster_whisper import BatchedInferencePipeline, WhisperModel
+
+    cores = len(os.sched_getaffinity(0))
+    workers = min(cores, len(paths)) if mode in ("workers", "default") else 1
+    whisper = WhisperModel(
+        model, "cpu", compute_type="int8", cpu_threads=cores // workers, num_workers=workers
+    )
+    options = {"language": "zh", "initial_prompt": PROMPT}
+    if mode != "default":
+        options |= {"beam_size": 1, "temperature": 0, "without_timestamps": True}
+    if mode == "batched":
+        whisper, options = BatchedInferencePipeline(whisper), options | {"batch_size": 8}
+
+    def transcribe(path):
+        return Path(path).stem, "".join(
+            part.text for part in whisper.transcribe(path, **options)[0]
+        )
+
+    with ThreadPoolExecutor(workers) as pool:
+        Path(out).write_text(json.dumps(dict(pool.map(transcribe, paths))))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
