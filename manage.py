@@ -11,8 +11,8 @@ from typing import NoReturn
 
 import click
 
-from corpora.commands import fragments, train
-from indexer.commands import evaluating, indexing, keeping, searching
+from corpora.commands import adapt, fragments, train
+from indexer.commands import cataloguing, evaluating, indexing, keeping, searching
 from sdr import SdrError, __version__
 from sdr.commands import encoder_option, model, transcribe
 from sdr.errors import plain
@@ -74,7 +74,7 @@ def demo(
 for command in (
     indexing.index, searching.search, evaluating.evaluate, evaluating.qrels, serve, transcribe,
     keeping.status, keeping.remove, keeping.relocate, keeping.export, keeping.import_,
-    model, fragments, train,
+    cataloguing.catalogue, model, fragments, train, adapt,
 ):  # fmt: skip
     cli.add_command(command)
 

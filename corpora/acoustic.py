@@ -49,6 +49,14 @@ class TrainableHead(nn.Module):
         self.bias = nn.Parameter(torch.zeros(BLANK + 1 + TONES))
         self.bias.data[BLANK] = 7
 
+    @classmethod
+    def of(cls, weights: dict[str, Floats]) -> "TrainableHead":
+        """The reverse of `arrays`."""
+        head, given = cls(len(weights["centre"])), {k: torch.tensor(v) for k, v in weights.items()}
+        given |= {"own": given["output.weight"], "bias": given["output.bias"]}
+        head.load_state_dict({k: given.get(k, 0 * v) for k, v in head.state_dict().items()})
+        return head
+
     def output_weights(self) -> Tensor:
         shared = self.initials[torch.tensor(INITIAL_OF)] + self.finals[torch.tensor(FINAL_OF)]
         return self.own + functional.pad(shared, (0, 0, 0, 1 + TONES))
@@ -87,7 +95,7 @@ def ctc_loss(bases: Tensor, tones: Tensor, syllables: Tensor) -> Tensor:
     return loss - (excess - excess.detach()) * (loss > 0)
 
 
-def _masked(example: Example) -> Tensor:
+def masked(example: Example) -> Tensor:
     features = torch.from_numpy(example.features).float()
     kept = torch.rand(features.shape[1]) >= FEATURE_DROPOUT
     features *= kept * (STEP / (1 - FEATURE_DROPOUT))
@@ -141,7 +149,7 @@ def train_head(
             optimiser.param_groups[0]["lr"] = rate
             optimiser.zero_grad()
             for example in (examples[number] for number in batch):
-                bases, tones = head(_masked(example))
+                bases, tones = head(masked(example))
                 (ctc_loss(bases, tones, torch.from_numpy(example.syllables)) / 300).backward()
             nn.utils.clip_grad_norm_(head.parameters(), 1.0)
             optimiser.step()

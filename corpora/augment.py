@@ -82,7 +82,7 @@ def babble(length: int, voices: list[Floats], rng: Generator) -> Floats:
     crowd = np.zeros(length, np.float32)
     for _ in range(rng.choice([2, 3, 4, 5, 6, 8, 12])):
         chosen = rng.integers(len(voices), size=8)
-        crowd += _looped(np.concatenate([unit(voices[i]) for i in chosen]), length, rng)
+        crowd += looped(np.concatenate([unit(voices[i]) for i in chosen]), length, rng)
     return crowd
 
 
@@ -108,7 +108,7 @@ def tune(length: int, rng: Generator) -> Floats:
 def wordless(length: int, noises: list[Floats], rng: Generator) -> Floats:
     kind = rng.random()
     if noises and kind < 0.65:
-        source = _looped(noises[rng.integers(len(noises))], 2 * length, rng)
+        source = looped(noises[rng.integers(len(noises))], 2 * length, rng)
         sound = change_speed(source, rng.uniform(0.6, 1.6))[:length]
     elif kind < 0.82:
         sound = tune(length, rng)
@@ -129,7 +129,7 @@ def background(length: int, sounds: Sounds, rng: Generator) -> Floats:
     if kind < 0.65:  # a song: one high, drawn-out voice over the rest
         voice = np.concatenate([sounds.voices[i] for i in rng.integers(len(sounds.voices), size=4)])
         sung = change_tempo(change_tempo(change_speed(voice, rng.uniform(1, 1.4)), 0.5), 0.6)
-        voice = reverberate(_looped(sung, length, rng), sounds.rooms, rng)
+        voice = reverberate(looped(sung, length, rng), sounds.rooms, rng)
         return mix(voice, noise, rng.uniform(-4, 4))
     return noise
 
@@ -166,5 +166,5 @@ def degrade(speech: Floats, sounds: Sounds, rng: Generator, harsh: bool) -> Floa
     return recode(speech, rng) if rng.random() < (0.5 if harsh else 0.2) else speech
 
 
-def _looped(sound: Floats, length: int, rng: Generator) -> Floats:
+def looped(sound: Floats, length: int, rng: Generator) -> Floats:
     return np.resize(np.roll(sound, -rng.integers(len(sound))), length)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from sdr.commands import encoding_option, jobs_option, json_option, print_json
+from sdr.commands import encoding_option, jobs_option, json_option, model_option, print_json
 from sdr.errors import SdrError
 
 out_option = click.option(
@@ -74,7 +74,7 @@ def fragments(
 @click.option(
     "--copies", type=click.IntRange(1), default=3, help="Augmented passes over the speech."
 )
-@click.option("--epochs", type=click.IntRange(1), default=8)
+@click.option("--epochs", type=click.IntRange(1), default=7)
 @click.option("--work", type=Path, default="work", help="For caches and checkpoints.")
 @jobs_option
 @encoding_option
@@ -87,3 +87,35 @@ def train(out: Path, force: bool, **options: Any) -> None:
     _check_free(out, force)
     train_model(out=out, **options)
     click.echo(f"Use it with --model {out}")
+
+
+@click.command()
+@click.argument("audio", nargs=-1, type=click.Path(True, path_type=Path))
+@click.option("--table", type=Path, help="Audio with its text, as for `train`.")
+@click.option("--text", "texts", multiple=True, type=Path, help="Texts on the topic.")
+@click.option("--names", type=Path, help="Names to expect, one a line.")
+@model_option
+@out_option
+@force_option
+@encoding_option
+@json_option
+def adapt(out: Path, force: bool, as_json: bool, **inputs: Any) -> int:
+    """Adapt a model to the speaker, channel and noise of AUDIO, or to a topic."""
+    from corpora.adaptation import adapt_model
+
+    if not any(inputs[name] for name in ("audio", "table", "texts", "names")):
+        raise click.UsageError("Give audio, --table, --text or --names.")
+    _check_free(out, force)
+    checks = adapt_model(out=out, **inputs)
+    written = any(check.helps for check in checks)
+    if as_json:
+        print_json({"written": written, "checks": [check._asdict() for check in checks]})
+    else:
+        for what, before, after, helps in checks:
+            click.echo(
+                f"{what}: {before:.3g} before, {after:.3g} after: {'kept' if helps else 'dropped'}."
+            )
+        click.echo(
+            f"Use it with --model {out}" if written else "It does not help; nothing was written."
+        )
+    return int(not written)

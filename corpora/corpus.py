@@ -37,8 +37,6 @@ def read_corpus(table: Path, encoding: str = "utf-8") -> list[Utterance]:
         if (syllables := read_text(text)) and not re.search("[A-Za-z]", text):
             speaker = record.get("speaker") or record["path"]
             utterances.append(Utterance(path, speaker, text, tuple(syllables)))
-    if len({utterance.speaker for utterance in utterances}) < 2:
-        raise SdrError(f"{table} needs Chinese sentences from two speakers or more.")
     return utterances
 
 
@@ -52,6 +50,8 @@ def by_speaker(utterances: list[Utterance]) -> dict[str, list[Utterance]]:
 def hold_out(utterances: list[Utterance]) -> tuple[list[Utterance], list[Utterance]]:
     """Training and held-out sentences. Many minor speakers are held out, always the same ones."""
     groups = by_speaker(utterances)
+    if len(groups) < 2:
+        raise SdrError("Training needs Chinese sentences from two speakers or more.")
     wanted = HELD_OUT_SHARE * len(utterances)
     held: list[Utterance] = []
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from corpora import augment
@@ -31,18 +32,27 @@ class Example:
     syllables: Ints
 
 
+def example_of(
+    samples: Floats, said: ArrayLike, encoder: Encoder, centre: Floats, spread: Floats
+) -> Example:
+    standard = standardise(encoder(_whole_frames(samples)), centre, spread)
+    return Example(np.round(standard / STEP).astype(np.int8), np.array(said, np.int16))
+
+
 def read_sounds(utterances: list[Utterance], noise: Path | None) -> augment.Sounds:
     """Babble comes from the corpus, noises from `noise` and room responses from `noise/rooms`."""
 
     def folder(path: Path | None) -> list[Floats]:
-        return [_read(file) for file in sorted(path.glob("*.*"))] if path else []
+        return [read_speech(file) for file in sorted(path.glob("*.*"))] if path else []
 
     voices = utterances[:: len(utterances) // BABBLE_VOICES + 1]
     rooms = noise / "rooms" if noise else None
-    return augment.Sounds([_read(voice.path) for voice in voices], folder(noise), folder(rooms))
+    return augment.Sounds(
+        [read_speech(voice.path) for voice in voices], folder(noise), folder(rooms)
+    )
 
 
-def _read(path: Path) -> Floats:
+def read_speech(path: Path) -> Floats:
     try:
         return read_audio(path)
     except MediaError as error:
@@ -93,12 +103,10 @@ class FeatureCache:
         key = hashlib.sha256(repr((content, copy, len(self.sounds.noises))).encode()).hexdigest()
         path = self.folder / f"{copy}-{key[:16]}.npz"
         if not path.exists():
-            rng, arrays = np.random.default_rng(int(key[:8], 16)), {}
+            rng, arrays = np.random.default_rng(int(key[:8], 16)), dict[str, Ints]()
             for number, (samples, said) in enumerate(self._windows(utterances, rng, copy % 3 > 0)):
-                features = self.encoder(_whole_frames(samples))
-                standard = standardise(features, self.centre, self.spread)
-                arrays[f"features{number}"] = np.round(standard / STEP).astype(np.int8)
-                arrays[f"syllables{number}"] = np.array(said, np.int16)
+                example = example_of(samples, said, self.encoder, self.centre, self.spread)
+                arrays |= {f"{name}{number}": array for name, array in vars(example).items()}
             with path.with_suffix(".partial").open("wb") as file:
                 np.savez(file, allow_pickle=False, **arrays)
             path.with_suffix(".partial").replace(path)
@@ -129,7 +137,7 @@ class FeatureCache:
         yield augment.wordless(int(rng.uniform(1, 8) * SAMPLE_RATE), self.sounds.noises, rng), []
 
     def _trimmed(self, path: Path, rng: Generator) -> Floats:
-        samples = _read(path)
+        samples = read_speech(path)
         frames = np.concatenate([numbers for _, numbers, _ in self.detector.speech([samples])])
         if len(frames):
             lead, tail = rng.geometric(0.4, 2) - 1  # noise makes the detector keep more

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -33,16 +33,26 @@ class Text:
     words: list[Word]
     tokens: Ints  # into `words`, with BREAK at punctuation
     documents: Ints  # where each begins in `tokens`
+    names: int = 0  # the last so many documents are each a name, kept as one word
+
+    def part(self, documents: Ints) -> "Text":
+        """Only the documents that are flagged."""
+        sizes = np.diff(self.documents, append=len(self.tokens))
+        starts, names = (
+            np.r_[0, sizes[documents].cumsum()[:-1]],
+            documents[len(sizes) - self.names :],
+        )
+        return Text(self.words, self.tokens[np.repeat(documents, sizes)], starts, int(names.sum()))
 
     def syllables(self) -> tuple[Ints, Ints]:
         """The stream of syllables and breaks, and where each document begins in it."""
-        rows = np.r_[unpack(_keys(self.words)), [[BREAK] * LONGEST_UNIT]].astype(np.int16)
+        rows = np.r_[unpack(keys_of(self.words)), [[BREAK] * LONGEST_UNIT]].astype(np.int16)
         rows = rows[self.tokens]
         spoken = (rows >= 0) | (np.arange(LONGEST_UNIT) == 0)
         return rows[spoken], np.r_[0, spoken.sum(1).cumsum()][self.documents]
 
 
-def _keys(words: Iterable[Word]) -> Ints:
+def keys_of(words: Iterable[Word]) -> Ints:
     return pack([s for s in reading if s is not None] for _, reading in words)
 
 
@@ -57,9 +67,12 @@ def _segmenter() -> Any:
     return segmenter
 
 
+def _parts(word: str) -> list[str]:
+    return [word[i : i + LONGEST_UNIT] for i in range(0, len(word), LONGEST_UNIT)]
+
+
 def cut_words(clause: str) -> Iterator[str]:
-    for word in _segmenter().cut(clause, HMM=False):
-        yield from (word[i : i + LONGEST_UNIT] for i in range(0, len(word), LONGEST_UNIT))
+    return (part for word in _segmenter().cut(clause, HMM=False) for part in _parts(word))
 
 
 def read_texts(
@@ -67,6 +80,7 @@ def read_texts(
     encoding: str = "utf-8",
     more: Iterable[str] = (),
     omit: Iterable[str] = (),
+    names: Sequence[str] = (),
 ) -> Text:
     """One document a line. A sentence counts once, and not at all if it is in `omit`."""
     lines = [line for path in paths for line in read_file(path, encoding).split("\n")] + list(more)
@@ -83,19 +97,23 @@ def read_texts(
                     tokens.append(BREAK)
         if len(tokens) > begin:
             documents.append(begin)
+    runs = [run for name in names for run in HANZI_RUN.findall(spoken_form(name))]
+    for run in runs:
+        documents.append(len(tokens))
+        tokens.extend([*(numbers.setdefault(part, len(numbers)) for part in _parts(run)), BREAK])
     words = [(word, read_hanzi(word)) for word in numbers]
     stream = np.array(tokens, np.int32)
     stream[np.array([None in reading for _, reading in words] + [True])[stream]] = BREAK
     if (stream == BREAK).all():
         raise SdrError("The text holds no Chinese.")
-    return Text(words, stream, np.array(documents))
+    return Text(words, stream, np.array(documents), len(runs))
 
 
 def _sentences(line: str) -> list[list[str]]:
     return [HANZI_RUN.findall(sentence) for sentence in re.split("[。!?]", spoken_form(line))]
 
 
-def _without_breaks(tokens: Ints, documents: Ints) -> tuple[Ints, Ints]:
+def without_breaks(tokens: Ints, documents: Ints) -> tuple[Ints, Ints]:
     """Speech has no punctuation, so the model learns to run across it."""
     spoken = tokens != BREAK
     return tokens[spoken], np.r_[0, spoken.cumsum()][documents]
@@ -106,7 +124,7 @@ def unit_language(stream: Ints, documents: Ints, fragments: Ints) -> Language:
     keys = np.concatenate([SYLLABLE_KEYS, fragments])
     units, places = maximum_match(stream, *Lexicon.of(keys))
     names = [spell(row[row >= 0], "") for row in unpack(keys)]
-    tokens, starts = _without_breaks(units, np.searchsorted(places, documents))
+    tokens, starts = without_breaks(units, np.searchsorted(places, documents))
     fewest = (1, 3) if len(tokens) > LARGE_TEXT else (1, 1)
     return Language.of_pinyin(estimate(tokens, starts, names, fewest))
 
@@ -123,11 +141,11 @@ def word_language(text: Text, rarest_listed: int = RAREST_LISTED_WORD) -> Langua
             for syllable in character_readings(word):
                 prior.setdefault((word, (syllable,)), count / 30)
     words = [word for word in prior if None not in word[1]]
-    keys = _keys(words)
+    keys = keys_of(words)
     order = np.argsort(keys, kind="stable")  # sorted spellings compress well
     numbers = {words[i]: place for place, i in enumerate(order)}
     renumbered = np.array([numbers.get(word, BREAK) for word in text.words] + [BREAK])[text.tokens]
-    tokens, starts = _without_breaks(renumbered, text.documents)
+    tokens, starts = without_breaks(renumbered, text.documents)
     ngram = estimate(
         tokens,
         starts,

@@ -74,7 +74,7 @@ class Archive:
 
     def search(
         self,
-        query: str,
+        query: str | Query,
         limit: int = 10,
         ranking: str = "default",
         within: int | None = None,
@@ -84,7 +84,7 @@ class Archive:
         if not 1 <= limit <= MOST_HITS:
             raise QueryError("The number of hits must be from 1 to {most:,}.", most=MOST_HITS)
         with self.database.reading() as db:
-            parsed = parse(query)
+            parsed = parse(query) if isinstance(query, str) else query
             among = self.allowed(db, parsed) if within is None else {within}
             hits = top_hits(
                 db, self.searcher(db).score(db, parsed, limit, among, ranking), limit, weak

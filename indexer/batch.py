@@ -186,11 +186,13 @@ def _tags(change: Change) -> dict[str, str]:
 
 
 def _placed(db: Connection, recording: Recording, change: Change) -> Recording:
-    """The recording as the changed file's. What its catalogue entry already says is kept."""
+    """The recording as the changed file's. What the user wrote in its entry is kept."""
     source = change.source
-    entry = catalogue.guess(source.path, _tags(change))
-    if change.replaces:  # read again, since it may have been edited during the batch
-        entry |= {k: v for k, v in recordings.get(db, change.replaces.id).catalogue.items() if v}
+    entry = guessed = catalogue.guess(source.path, _tags(change))
+    if change.replaces:
+        old = recordings.get(db, change.replaces.id)  # it may have been edited during the batch
+        before = json.loads(old.guessed)
+        entry = guessed | {k: v for k, v in old.catalogue.items() if v != before.get(k, "")}
     db.execute("DELETE FROM failures WHERE path = ?", (os.fsencode(source.path),))
     return catalogue.described(
         replace(
@@ -201,6 +203,7 @@ def _placed(db: Connection, recording: Recording, change: Change) -> Recording:
             audio=os.fsencode(source.audio or ""),
             size=source.size,
             modified=source.modified,
+            guessed=json.dumps(guessed, ensure_ascii=False),
         ),
         entry,
     )

@@ -33,7 +33,7 @@ STAMP = re.compile(
     r"(?:[-_ T./]?(?!\d{4}[-_./年]\d\d?[-_./月]\d)"  # a time, unless it is another date
     r"([01]\d|2[0-3])[-_.:h时点]?([0-5]\d)(?:[-_.:分]?([0-5]\d))?)?(?!\d)"
 )
-DATE = re.compile(r"(\d{4})(?:(\d\d)(\d\d)|(?:[-./年] ?(\d\d?)(?:[-./月] ?(\d\d?))?)?[年月日]?)")
+DATE = re.compile(r"(\d{4})(?:(\d\d)(\d\d)|(?:[-./年] ?(\d\d?)(?:[-./月] ?(\d\d?))?)?[年月日号]?)")
 TIME = re.compile(r"(\d\d?)[-:.时点]?(\d\d)分?(?:[-:.]?(\d\d)(?:\.\d+)?)?Z? ?([AP]M)?", re.I)
 
 Entry = dict[str, str]
@@ -78,7 +78,8 @@ def read_date(text: str) -> str:
 
 
 def _read_time(text: str) -> str:
-    found = TIME.fullmatch(unicodedata.normalize("NFKC", text))
+    spoken = re.sub("点整?$", "点00", text.replace("点半", "点30"))
+    found = TIME.fullmatch(unicodedata.normalize("NFKC", spoken))
     try:
         hour, minute, second, half = found.groups("") if found else ("", "", "", "")
         hours = int(hour) % 12 + 12 * (half.upper() == "PM") if half else int(hour)
@@ -107,15 +108,18 @@ def described(recording: Recording, entry: Entry) -> Recording:
     return replace(recording, **entry)  # type: ignore[arg-type]
 
 
+def checked_row(record: Entry, name: str, line: int) -> Entry:
+    try:
+        return checked({field: cell for field, cell in record.items() if cell})
+    except SdrError as error:
+        raise SdrError(f"{name}, line {line}: {error}.") from error
+
+
 def read_catalogue(text: str, name: str) -> dict[str, Entry]:
     """Entries by recording. An empty cell changes nothing."""
     entries: dict[str, Entry] = {}
     for line, record in read_records(text, name, COLUMNS, ("recording",)):
-        try:
-            entry = checked({field: cell for field, cell in record.items() if cell})
-        except SdrError as error:
-            raise SdrError(f"{name}, line {line}: {error}.") from error
-        entries.setdefault(record["recording"], {}).update(entry)
+        entries.setdefault(record["recording"], {}).update(checked_row(record, name, line))
     return entries
 
 

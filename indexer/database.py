@@ -41,7 +41,8 @@ CREATE TABLE recordings (
     station TEXT NOT NULL,
     date TEXT NOT NULL,
     time TEXT NOT NULL,
-    notes TEXT NOT NULL
+    notes TEXT NOT NULL,
+    guessed TEXT NOT NULL
 );
 CREATE INDEX recordings_by_digest ON recordings (digest);
 CREATE TABLE marks (

@@ -68,7 +68,8 @@ def _recordings(obs: Any) -> Iterator[Recording]:
     ]
     for row in zip(_column(obs["_index"]), *columns, strict=True):
         recording = Recording(0, *row)
-        json.loads(recording.settings), json.loads(recording.damage)
+        dict(json.loads(recording.settings)), dict(json.loads(recording.guessed))
+        list(json.loads(recording.damage))
         try:
             yield catalogue.described(recording, catalogue.checked(recording.catalogue))
         except SdrError as error:

@@ -26,10 +26,13 @@ FILTERS = {
 }  # fmt: skip
 QUOTES = str.maketrans(dict.fromkeys("“”„「」『』", '"') | dict.fromkeys("‘’ʼ`´", "'"))
 FILTER = re.compile(rf'(?<!\S)(-?)({"|".join(FILTERS)}): ?(?:"([^"]*)"|(\S+))', re.I)
-GROUP = re.compile(r'(?<![^\s"])(-(?=\S))?"([^"]*)"|(?<!\S)-([^\s"]+)|"([^"]*)"|([^\s"]+)')
+GROUP = re.compile(
+    r'(?<![^\s"])(-(?=\S))?"([^"]*)"|(?<!\S)-([^\s"]+)|"([^"]*)"|((?:{[^{}"]*}|[^\s"])+)'
+)
 LATIN = "a-zA-Z\u00c0-\u024f\u0251\u0261\u0300-\u036f"
 NUMBER = r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?%?"
-WORD = re.compile(rf"(?:{NUMBER}|[{LATIN}]:|['-](?=\w)|[\w\u0300-\u036f{HANZI}])+")
+DOUBT = r"{[^{}]*}"
+WORD = re.compile(rf"{DOUBT}|(?:{NUMBER}|[{LATIN}]:|['-](?=\w)|[\w\u0300-\u036f{HANZI}])+")
 RUN = re.compile(rf"[{HANZI}]+|[{LATIN}](?:[{LATIN}:'-]|[0-5](?![0-9%]|\.[0-9]))*|{NUMBER}|[^\W_]+")
 
 
@@ -71,6 +74,7 @@ class Query:
     filters: list[Filter] = field(default_factory=list)
     shown: list[str] = field(default_factory=list)  # how each word was read
     ignored: list[str] = field(default_factory=list)
+    looping: bool = False  # from a grammar, so that a match may be much longer than the shortest
 
     @property
     def wanted(self) -> list[Span]:
@@ -156,7 +160,7 @@ class _Graph:
     def _words(self, token: str) -> Iterator[list[Piece]]:
         """What cannot be read is set aside, and parts the word that held it."""
         word: list[Piece] = []
-        for run in RUN.findall(token):
+        for run in [token] if token[0] == "{" else RUN.findall(token):
             for text, piece in _read(run):
                 if piece:
                     word.append(piece)
@@ -188,6 +192,8 @@ def _joined(words: list[tuple[Span, str]], role: Role) -> Span:
 
 
 def _read(run: str) -> list[tuple[str, Piece | None]]:
+    if run[0] == "{":
+        return [(run, readings.of_doubt(run[1:-1]))]
     if re.fullmatch(NUMBER, run):
         return [(run, readings.of_number(run))]
     if HANZI_RUN.fullmatch(run):

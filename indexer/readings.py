@@ -114,6 +114,20 @@ def of_pinyin(word: str) -> Piece | None:
     return Piece(renumbered, _shown(path))
 
 
+def of_doubt(text: str) -> Piece | None:
+    """One syllable's alternatives, such as `bei3 fei~0.3 _~0.1`, where `_` is nothing."""
+    readings = []
+    for choice in text.split():
+        found = re.fullmatch(r"(?:_|([a-z]+)([1-5])?)(?:~(1(?:\.0*)?|0?\.\d{0,5}[1-9]0*))?", choice)
+        if not found or (found[1] and found[1] not in BASE_NUMBERS):
+            return None
+        readings.append(
+            Reading(0, 1, BASE_NUMBERS.get(found[1]), int(found[2] or 0), float(found[3] or 1))
+        )
+    spoken = [reading for reading in readings if reading.base is not None]
+    return Piece(readings, _shown(spoken[:1])) if spoken else None
+
+
 def of_number(number: str) -> Piece:
     """Such as 2024, 1,500, 3.5 or 3.5%: as a quantity, and digit by digit."""
     import cn2an

@@ -42,6 +42,7 @@ class Recording:
     date: str = ""  # 2024-05-01
     time: str = ""  # 07:00:00, when it went on air
     notes: str = ""
+    guessed: str = "{}"  # JSON: what its path and tags said; whatever differs is the user's
 
     @property
     def unclear(self) -> bool:

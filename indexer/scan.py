@@ -16,7 +16,7 @@ LITTER = (
 # A file with one of these endings is reported if it fails. Others are tried, and passed over.
 MEDIA = set(
     "3gp aac ac3 aif aifc aiff amr ape asf au avi bwf caf dts eac3 flac flv m2ts m4a m4b m4v mka "
-    "mkv mov mp2 mp3 mp4 mpa mpeg mpg mts mxf oga ogg ogv opus ra rm rmvb sph ts vob w64 wav webm "
+    "mkv mov mp2 mp3 mp4 mpa mpeg mpg mts mxf oga ogg ogv opus pcm ra rm rmvb sph ts vob w64 wav webm "
     "wma wmv wv".split()
 )
 NOT_MEDIA = set(

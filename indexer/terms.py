@@ -22,6 +22,7 @@ INSERTED = 1e-3  # a syllable heard inside the phrase that is not in the query
 BOOSTS = {Role.PHRASE: 1.0, Role.QUOTED: 1.0, Role.WORD: 0.5, Role.EXCLUDED: 0.0}
 FRAGMENT_BOOST, SYLLABLE_BOOST = 0.03, 0.003
 
+Choices = tuple[tuple[int, int, float], ...]  # base, tone and weight
 Bases = tuple[int, ...]
 
 
@@ -47,27 +48,27 @@ class Plan:
     @property
     def run_on(self) -> int:
         """How many sets of the next passage a match may need, empty ones included."""
-        return 3 * self.longest + 4
+        return 3 * self.longest + (40 if self.query.looping else 4)
 
 
 @lru_cache(maxsize=2048)
-def _column(choices: tuple[tuple[int, int, float], ...]) -> Floats:
+def column(choices: Choices) -> Floats:
     likeness = base_likeness()
     tables = [np.outer(likeness[b] * weight, tone_likeness(b, tone)) for b, tone, weight in choices]
     return np.append(np.max(tables, 0).ravel(), np.float32(0))
 
 
-def spoken(choices: list[Reading]) -> tuple[tuple[int, int, float], ...]:
-    """Base, tone and weight of an edge's syllables, likeliest first."""
+def spoken(choices: list[Reading]) -> Choices:
+    """An edge's syllables, likeliest first."""
     found = ((c.base, c.tone, c.weight) for c in choices if c.base is not None)
-    return tuple(sorted(found, key=lambda choice: -choice[2]))
+    return tuple(sorted(dict.fromkeys(found), key=lambda choice: -choice[2]))
 
 
 def pattern_of(query: Query) -> Pattern:
     weights = np.empty((EMPTY + 1, len(query.edges) + 2), np.float32)
     missed = []
-    for column, choices in enumerate(query.edges.values()):
-        weights[:, column] = _column(spoken(choices))
+    for place, choices in enumerate(query.edges.values()):
+        weights[:, place] = column(spoken(choices))
         missed.append(max((c.weight for c in choices if c.base is None), default=MISSED))
     weights[:, -2:] = INSERTED, 1
     weights[EMPTY, -2:] = 1, 0

@@ -66,7 +66,7 @@ class Model:
         return f"{name}@{digest.hexdigest()[:10]}"
 
     @cached_property
-    def _weights(self) -> dict[str, Floats]:
+    def weights(self) -> dict[str, Floats]:
         from safetensors import SafetensorError
         from safetensors.numpy import load_file
 
@@ -77,14 +77,18 @@ class Model:
 
     @cached_property
     def head(self) -> Head:
-        return Head(self._weights)
+        return Head(self.weights)
+
+    @cached_property
+    def encoder_name(self) -> str:
+        name = _manifest(self._file(HEAD).parent).get("encoder", "")
+        if name not in ENCODERS:
+            raise SdrError(f"The model {self.folder} needs an unknown encoder, {name}.")
+        return name
 
     @cached_property
     def encoder(self) -> EncoderSpec:
-        name = _manifest(self._file(HEAD).parent).get("encoder")
-        if name not in ENCODERS:
-            raise SdrError(f"The model {self.folder} needs an unknown encoder, {name}.")
-        return replace(ENCODERS[name], resting=self._weights.get("resting"))
+        return replace(ENCODERS[self.encoder_name], resting=self.weights.get("resting"))
 
     def language(self, name: str) -> Language:
         path = self._language_file(name)

@@ -30,7 +30,7 @@ class Passes:
         for language in (self.units, self.words):
             _ = language.lexicon, language.ngram.trie  # built once, before threads share them
 
-    def __call__(self, segments: Segments) -> tuple[Network, Lattice]:
+    def __call__(self, segments: Segments, prune: float | None = None) -> tuple[Network, Lattice]:
         weight, beam = self.settings.lm_weight, self.settings.beam
         lattice = decode(segments, self.units, self.log_prior, weight, beam)
         words = decode(
@@ -44,7 +44,7 @@ class Passes:
             + WORD_SHARE * posterior_table(words, spoken)
             + HEARD_SHARE * segments.syllables
         )
-        network = build_network(table, lattice, alignment, self.settings.prune)
+        network = build_network(table, lattice, alignment, prune or self.settings.prune)
         write_characters(network, replace(words, lm_weight=max(words.lm_weight, SPELLING_WEIGHT)))
         return network, lattice
 

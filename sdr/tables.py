@@ -84,7 +84,7 @@ def read_records(
     rows = read_rows(text, name)
     for place, header in enumerate(rows[:HEADER_SEARCH]):
         found = [known.get(cell.lower()) for cell in header.cells]
-        if not set(required) <= set(found):
+        if not any(found) or not set(required) <= set(found):
             continue
         for line, cells in rows[place + 1 :]:
             if cells == header.cells:
@@ -100,4 +100,6 @@ def read_records(
                     raise SdrError(f"{name}, line {line}: its {column} is missing.")
             yield line, record
         return
-    raise SdrError(f"{name} needs a header row that names these columns: {', '.join(required)}.")
+    raise SdrError(
+        f"{name} needs a header row that names these columns: {', '.join(required or columns)}."
+    )

@@ -9,6 +9,8 @@ from flask import Blueprint, Response, request, send_file
 from werkzeug.exceptions import BadRequest
 
 from indexer import assessment, clips, judgements, recordings, trec
+from indexer.examples import search_like
+from indexer.hits import Results
 from indexer.query import parse
 from indexer.recordings import Recording
 from indexer.spreadsheet import hits_csv
@@ -114,6 +116,16 @@ def waveform(key: int) -> Json:
     samples = clips.read_clip(archive().database, found, start, end, DRAWING_RATE)
     finish = start + len(samples) / DRAWING_RATE
     return {"start": start, "end": finish, "peaks": clips.peaks(samples, WAVEFORM_POINTS)}
+
+
+def like_results(key: int, limit: int) -> Results:
+    found, start, end = _stretch(key)
+    return search_like(archive(), found.id, start, end, limit)
+
+
+@blueprint.get("/recordings/<int:key>/like")
+def like(key: int) -> Json:
+    return like_results(key, int(number("limit", 10, 1, MOST_HITS))).as_json()
 
 
 @blueprint.post("/judgements")

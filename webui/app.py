@@ -9,20 +9,24 @@ from werkzeug.exceptions import HTTPException
 from indexer.archive import Archive
 from sdr.errors import MediaError, SdrError
 from sdr.units import clock
-from webui import api, pages, strings
+from webui import api, pages, strings, voice
 from webui.security import Access
 
 LARGEST_UPLOAD = 5 << 20  # bytes
 
 
-def create_app(archive: Archive, access: Access | None = None) -> Flask:
+def create_app(
+    archive: Archive, access: Access | None = None, listener: voice.Listener | None = None
+) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_UPLOAD
     app.extensions["archive"] = archive
+    app.extensions["listener"] = listener or voice.Listener()
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
     (access or Access()).guard(app)
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(api.blueprint)
+    app.register_blueprint(voice.blueprint)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals.update(t=strings.translate, language=strings.language)
     app.jinja_env.filters.update(clock=clock, marked=_with_tone_mark)

@@ -4,12 +4,13 @@ import logging
 import os
 import secrets
 import socket
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from indexer.commands import archive_option
-from sdr.commands import Command
+from sdr.commands import Command, model_option
 from sdr.errors import SdrError
 
 if TYPE_CHECKING:
@@ -23,11 +24,20 @@ def address_options(command: Command) -> Command:
     return host(click.option("--port", type=click.IntRange(0, 65535), default=8000)(command))
 
 
-def run_server(archive: "Archive", host: str, port: int, trusted: tuple[str, ...] = ()) -> None:
+def run_server(
+    archive: "Archive",
+    host: str,
+    port: int,
+    trusted: tuple[str, ...] = (),
+    model: str | None = None,
+    form: Path | None = None,
+) -> None:
     import waitress
 
+    from indexer.form_files import read_form
     from webui.app import LARGEST_UPLOAD, create_app
     from webui.security import Access, is_loopback
+    from webui.voice import Listener
 
     archive.search(
         "你好"
@@ -39,7 +49,9 @@ def run_server(archive: "Archive", host: str, port: int, trusted: tuple[str, ...
         password = secrets.token_urlsafe(12)
         click.echo(f"Password: {password}  (with any user name; SDR_PASSWORD sets your own)")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    app = create_app(archive, Access(password, trusted))
+    app = create_app(
+        archive, Access(password, trusted), Listener(model, read_form(form) if form else None)
+    )
     try:
         server = waitress.create_server(
             app, host=host, port=port, threads=THREADS, max_request_body_size=2 * LARGEST_UPLOAD
@@ -55,6 +67,8 @@ def run_server(archive: "Archive", host: str, port: int, trusted: tuple[str, ...
 @archive_option
 @address_options
 @click.option("--trusted-host", "trusted", multiple=True, help="A name by which users reach it.")
-def serve(archive: "Archive", host: str, port: int, trusted: tuple[str, ...]) -> None:
+@click.option("--form", type=Path, help="The form for spoken catalogue entries.")
+@model_option
+def serve(**options: Any) -> None:
     """Serve the web search and its JSON API."""
-    run_server(archive, host, port, trusted)
+    run_server(**options)

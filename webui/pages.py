@@ -1,11 +1,14 @@
 """The server-rendered pages."""
 
+from bisect import bisect_left
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from indexer import assessment, clips, judgements, recordings
+from indexer.hits import Results
 from indexer.query import QueryError
 from sdr.transcript import lines, tokens
 from webui import api, context, drawing, results
@@ -36,16 +39,27 @@ def search() -> ResponseReturnValue:
             examples = list(judgements.load(db)[0].values())[:6]
         return render_template("home.html", count=count, hours=seconds / 3600, examples=examples)
     try:
-        return render_template("results.html", q=query, **_results(query))
+        return render_template(
+            "results.html",
+            q=query,
+            **_results(query, archive().search(query, api.MOST_HITS, weak=WEAK_HITS)),
+        )
     except QueryError as error:
         message = translate(error.template, **error.values)
         return render_template("error.html", q=query[:2000], message=message), 400
 
 
-def _results(query: str) -> dict[str, Any]:
+@blueprint.get("/recordings/<int:key>/like")
+def like(key: int) -> str:
+    found = api.like_results(key, GROUPS_A_PAGE)
+    return render_template(
+        "results.html", q=found.query, example=True, **_results(found.query, found)
+    )
+
+
+def _results(query: str, found: Results) -> dict[str, Any]:
     order = request.args["sort"] if request.args.get("sort") in ORDERS else ORDERS[0]
     with archive().database.reading() as db:
-        found = archive().search(query, api.MOST_HITS, weak=WEAK_HITS)
         known = {n: recordings.get(db, n) for n in {hit.recording_id for hit in found}}
         key = judgements.query_id(db, query)
         verdicts = judgements.verdicts(db, key, found) if key else {}
@@ -89,6 +103,8 @@ def recording(key: int) -> str:
     )
     moment = moment if moment >= 0 else hits[0].start if hits else 0
     current = next((hit for hit in hits if abs(hit.start - moment) < 0.1), None)
+    spoken = tokens(network.sets)
+    place = partial(bisect_left, [token.start for token in spoken])
     columns, bridges = drawing.around(network, moment, current.end if current else moment + 2)
     return render_template(
         "recording.html",
@@ -96,7 +112,8 @@ def recording(key: int) -> str:
         recording=found,
         facts=found.as_json(),
         problem=clips.audio_problem(found),
-        lines=list(lines(tokens(network.sets))),
+        lines=list(lines(spoken)),
+        matched={t.start for hit in hits for t in spoken[place(hit.start) : place(hit.end)]},
         hits=hits,
         current=current,
         moment=moment,

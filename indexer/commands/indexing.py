@@ -91,6 +91,8 @@ def index(
             print_json((asdict(report) if report else {}) | {"unknown_catalogue_rows": unknown})
         elif report:
             click.echo(_summary(report, None if watch else time.monotonic() - began))
+        if report and report.indexed:
+            archive.search("ni hao")  # compiles the search now, if need be, so that no user waits
         failed = bool(report and report.failed)
     return int(failed)
 

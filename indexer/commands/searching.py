@@ -1,11 +1,12 @@
 """`sdr search`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from indexer.commands import archive_option, ranking_option, warn
-from sdr.commands import json_option, print_json
+from sdr.commands import json_option, model_option, print_json
 from sdr.errors import plain
 from sdr.units import clock
 
@@ -15,8 +16,18 @@ if TYPE_CHECKING:
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
-@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.argument("words", metavar="QUERY", nargs=-1)
 @archive_option
+@click.option("--audio", type=Path, help="A spoken query. QUERY may add words and filters.")
+@click.option("--hint", default="", help="With --audio: each syllable's first letter, or more.")
+@model_option
+@click.option("--grammar", type=Path, help="Find whatever a JSGF or SRGS grammar accepts.")
+@click.option(
+    "--like",
+    type=(str, float, float),
+    metavar="NAME START END",
+    help="Find this stretch elsewhere.",
+)
 @click.option("--limit", type=click.IntRange(1, 10_000), default=10, help="How many hits.")
 @ranking_option
 @json_option
@@ -24,6 +35,11 @@ if TYPE_CHECKING:
 def search(
     words: tuple[str, ...],
     archive: "Archive",
+    audio: Path | None,
+    hint: str,
+    model: str,
+    grammar: Path | None,
+    like: tuple[str, float, float] | None,
     limit: int,
     ranking: str,
     as_json: bool,
@@ -33,10 +49,27 @@ def search(
     for word in words:
         if word.startswith("--"):  # one dash excludes a word
             raise click.NoSuchOption(word)
-    results = archive.search(" ".join(words), limit, ranking)
+    if sum(map(bool, (words or audio, grammar, like))) != 1 or (hint and not audio):
+        raise click.UsageError(
+            "Give a QUERY or --audio (which may have --hint), --grammar or --like."
+        )
+    if like:
+        from indexer.examples import search_like
+
+        results = search_like(archive, *like, limit)
+    elif grammar:
+        from indexer.acceptor import Acceptor
+        from sdr.grammar.graph import load_grammar
+
+        results = archive.search(
+            Acceptor(load_grammar(grammar)).as_query(grammar.name), limit, ranking
+        )
+    else:
+        spoken = [_spoken(audio, hint, model)] if audio else []
+        results = archive.search(" ".join([*spoken, *words]), limit, ranking)
     if results.ignored:
-        hint = f" Did you mean {results.suggestion}?" if results.suggestion else ""
-        warn(f"Not searched, being neither pinyin nor Chinese: {', '.join(results.ignored)}.{hint}")
+        tip = f" Did you mean {results.suggestion}?" if results.suggestion else ""
+        warn(f"Not searched, being neither pinyin nor Chinese: {', '.join(results.ignored)}.{tip}")
     if as_json:
         print_json(results.as_json())
     elif as_csv:
@@ -45,6 +78,14 @@ def search(
         click.echo(hits_csv(archive, results.hits), nl=False)
     else:
         click.echo(plain("\n".join(_lines(results))))
+
+
+def _spoken(audio: Path, hint: str, model: str) -> str:
+    from indexer.voice import as_query
+    from sdr.listening import listen
+    from sdr.recognizer import Recognizer
+
+    return as_query(listen(Recognizer(model), audio, hint))
 
 
 def _lines(results: "Results") -> list[str]:

@@ -72,3 +72,11 @@ def test_a_table_fills_the_catalogue_and_filters_use_it(planted, tmp_path):
 def test_an_ambiguous_date_is_refused_with_its_line():
     with pytest.raises(SdrError, match=r"line 2: 01/02/2024 is not a date; write the year first"):
         read_catalogue("name,date\na,01/02/2024", "log")
+
+
+def test_a_moved_file_gets_its_new_date_and_keeps_what_the_user_wrote(planted, tmp_path, recipe):
+    archive = planted({"20240501": "北京"})
+    archive.describe("20240501", title="Mine")
+    (tmp_path / "archive-files/20240501.slf").rename(tmp_path / "20240502.slf")
+    archive.add(tmp_path / "20240502.slf", recipe)
+    assert [(r.date, r.title) for r in archive.recordings()] == [("2024-05-02", "Mine")]

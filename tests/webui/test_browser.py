@@ -4,14 +4,16 @@ import subprocess
 import urllib.error
 import urllib.request
 import wave
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from corpora import demo
 from indexer import Archive
-from tests.support import SDR, run
+from sdr.audio import read_stretch
+from tests.support import SDR, run, write_media
 
 POSITION = "() => { const a = document.querySelector('audio'); return [a.src, a.currentTime] }"
 
@@ -37,11 +39,19 @@ def site(demo_folder, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def playwright():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield lambda **options: closing(
+            playwright.chromium.launch(executable_path=chromium, **options)
+        )
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
+    with playwright() as browser:
+        yield browser
 
 
 @pytest.fixture
@@ -83,7 +93,7 @@ def test_search_play_and_download(page, demo_folder):
 
 
 def test_filter_by_a_facet_and_back(page):
-    page.goto("/?q=博物馆")
+    page.goto("/?q=图书馆")
     everything = page.locator("#likely article").count()
     page.locator(".facets a", has_text="晚间新闻").click()
     expect(page.locator("#likely article h2")).to_contain_text(["晚间新闻"])
@@ -141,3 +151,59 @@ def test_a_server_that_others_can_reach_prints_a_password_and_demands_it(demo_fo
             urllib.request.urlopen(address)
         request = urllib.request.Request(address, headers={"Authorization": f"Bearer {password}"})
         assert urllib.request.urlopen(request).status == 200
+
+
+@pytest.fixture
+def speaking(playwright, site, demo_folder, tmp_path):
+    """A page whose microphone says 人工智能 once."""
+    hit = Archive(demo_folder).search("人工智能")[0]
+    speech = read_stretch(demo.AUDIO / f"{hit.recording}.opus", hit.start - 0.1, hit.end + 0.05)
+    clip = write_media(tmp_path / "microphone.wav", [np.pad(speech, 12000)], rate=48000)
+    flags = [
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-audio-capture={clip}%noloop",
+    ]
+    with playwright(args=flags) as browser:
+        yield browser.new_page(base_url=site)
+
+
+def speak(page):
+    button = page.locator(".voice button")
+    button.click()
+    expect(button).to_have_attribute("aria-pressed", "true")
+    page.wait_for_timeout(2500)
+    button.click()
+
+
+def test_search_through_the_microphone(speaking):
+    speaking.goto("/")
+    speak(speaking)
+    expect(speaking.locator("#likely mark").first).to_contain_text("工智能", timeout=60_000)
+
+
+def test_fill_a_form_through_the_microphone_and_save_only_when_told(speaking, site):
+    speaking.goto("/recordings/2")
+    speaking.locator("[data-part=field]").select_option("notes")
+    speak(speaking)
+    expect(speaking.locator("[name=notes]")).to_have_value(re.compile("工智能"), timeout=60_000)
+    assert "工智能" not in speaking.request.get("/api/recordings/2").json()["notes"]
+    with speaking.expect_navigation():
+        speaking.get_by_role("button", name="Save").click()
+    assert "工智能" in speaking.request.get("/api/recordings/2").json()["notes"]
+
+
+def test_without_a_microphone_the_page_says_why_and_takes_a_file(page):
+    page.add_init_script("delete Navigator.prototype.mediaDevices")
+    page.goto("/")
+    expect(page.locator(".voice .notice")).to_be_visible()
+    page.locator(".voice [type=file]").set_input_files(demo.AUDIO / "morning_20240506_0700.opus")
+    expect(page.locator("#likely h2").first).to_contain_text("台风逼近沿海", timeout=60_000)
+
+
+def test_a_hit_is_found_elsewhere_by_its_sound(page):
+    page.goto("/?q=人工智能")
+    titles = page.locator("#likely h2 a").all_inner_texts()
+    page.locator("#likely h2 a").first.click()
+    page.get_by_role("button", name="Find this sound elsewhere").click()
+    expect(page.locator("#likely h2 a")).to_have_text(titles[1:], timeout=60_000)

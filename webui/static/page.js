@@ -66,4 +66,5 @@ listeners.push((recording, time) => {
   }
 });
 
+if (document.querySelector(".voice")) import("./voice.js");
 if (document.querySelector("#recording")) import("./recording.js");

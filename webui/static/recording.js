@@ -38,9 +38,21 @@ function follow(time) {
   }
 }
 
-waveform?.addEventListener("click", (event) => {
+function timeAt(event) {
   const box = waveform.getBoundingClientRect();
-  play(recording, start + ((event.clientX - box.left) / box.width) * (end - start), name);
+  return start + ((event.clientX - box.left) / box.width) * (end - start);
+}
+
+// A click plays. A drag also marks a stretch, to be found elsewhere.
+let pressed;
+waveform?.addEventListener("pointerdown", (event) => (pressed = timeAt(event)));
+waveform?.addEventListener("click", (event) => {
+  const [from, to] = [pressed, timeAt(event)].sort((a, b) => a - b);
+  if (to - from > 0.2) {
+    const form = document.querySelector("#like");
+    [form.start.value, form.end.value] = [from.toFixed(2), to.toFixed(2)];
+  }
+  play(recording, from, name);
 });
 listeners.push((_, time) => follow(time));
 follow(Number(moment));

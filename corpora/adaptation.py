@@ -1,0 +1,89 @@
+"""Writes an adapted model folder, with only the parts that proved to help."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from safetensors.numpy import save_file
+
+from corpora.corpus import read_corpus
+from corpora.text import read_texts
+from corpora.topic import adapt_topic
+from sdr import Recognizer
+from sdr.errors import SdrError
+from sdr.model import HEAD, Model, write_manifest
+from sdr.runtime import BUNDLED
+from sdr.tables import read_file
+
+if TYPE_CHECKING:
+    from corpora.speaker import SpeakerResult
+
+LEAST_GAIN = 0.01  # of the held-back figure
+
+
+class Check(NamedTuple):
+    what: str
+    before: float
+    after: float
+    helps: bool
+
+
+def _check(what: str, before: float, after: float) -> Check:
+    return Check(what, before, after, after < (1 - LEAST_GAIN) * before)
+
+
+def _speaker(
+    model: str, audio: Sequence[Path], table: Path | None, encoding: str
+) -> "SpeakerResult":
+    try:
+        from corpora import speaker
+    except ModuleNotFoundError as error:
+        raise SdrError('Adapting to audio needs PyTorch: pip install ".[train]"') from error
+    files = [
+        file for path in audio for file in (sorted(path.iterdir()) if path.is_dir() else [path])
+    ]
+    with tempfile.TemporaryDirectory() as features:  # each stretch is heard twice
+        recognizer = Recognizer(model, feature_cache=Path(features))
+        given = speaker.with_text(recognizer, read_corpus(table, encoding) if table else [])
+        stretches = chain(given, speaker.without_text(recognizer, files))
+        return speaker.adapt_speaker(recognizer, list(islice(stretches, speaker.MOST_STRETCHES)))
+
+
+def adapt_model(
+    audio: Sequence[Path],
+    table: Path | None,
+    texts: Sequence[Path],
+    names: Path | None,
+    model: str,
+    out: Path,
+    encoding: str,
+) -> list[Check]:
+    base, checks, languages, weights = Model.named(model), [], {}, None
+    if out.resolve() in (BUNDLED.resolve(), base.folder.resolve()):
+        raise SdrError("The adapted model needs a folder of its own.")
+    if texts or names:
+        listed = read_file(names, encoding).split() if names else []
+        text = read_texts(texts, encoding, names=listed)
+        result = adapt_topic(base, text)
+        what = (
+            "held-back text" if result.held_back else "its own input (too short to hold any back)"
+        )
+        checks.append(_check(f"Perplexity of {what}", result.before, result.after))
+        languages = result.languages if checks[-1].helps else {}
+    if audio or table:
+        heard = _speaker(model, audio, table, encoding)
+        checks.append(_check("Syllable error of held-back speech", heard.before, heard.after))
+        weights = heard.weights if checks[-1].helps else None
+    if languages or weights:
+        if base.folder != BUNDLED:
+            shutil.copytree(base.folder, out, dirs_exist_ok=True)
+        write_manifest(out, encoder=base.encoder_name)
+        for name, language in languages.items():
+            (out / f"{name}.arpa").unlink(missing_ok=True)
+            language.save(out / f"{name}.npz")
+        if weights:
+            save_file(weights, out / HEAD)
+    return checks
