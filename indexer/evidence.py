@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.database import Connection
-from indexer.passages import STORED_ARC, STORED_SET, WEIGHTS, restore_sets
+from indexer.passages import STORED_ARC, STORED_SET, WEIGHTS
 from sdr.compiled import checked
 from sdr.errors import SdrError
 from sdr.lattice import NULL, Lattice
 from sdr.network import EMPTY
-from sdr.units import FRAME_RATE, Floats, Frames, Ints
+from sdr.units import FRAME_RATE, Floats, Frames, Ints, Seconds, seconds
 
 LONG_PAUSE: Frames = 3 * FRAME_RATE
 ACROSS_A_PAUSE = 0.02  # what a phrase keeps of its weight
@@ -49,9 +49,10 @@ class Evidence:
     stored_sets: np.ndarray  # one a link, for networks
     origins: Ints  # the frame that each one's time counts from
 
-    def sets(self, first: int, end: int) -> np.ndarray:
-        """The confusion sets of some links, with their times in the recording."""
-        return restore_sets(self.origins[first:end], self.stored_sets[first:end])
+    def times(self, link: int) -> tuple[Seconds, Seconds]:
+        start, length = self.stored_sets[link].item()[:2]
+        start += int(self.origins[link])
+        return seconds(start), seconds(start + length)
 
 
 def of_passages(rows: Sequence[Row], wanted: Ints | None = None, run_on: int = 0) -> Evidence:

@@ -1,7 +1,8 @@
 """Where in a passage the query was said, and what was said around it."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -10,8 +11,10 @@ from indexer.matching import occurrences
 from indexer.ranking import LIKELY, confidence, tf
 from indexer.recordings import Recording
 from indexer.terms import Plan, Term
-from sdr.transcript import Token, tokens
-from sdr.units import Floats, Seconds, seconds
+from sdr.network import EMPTY
+from sdr.syllables import NAMES
+from sdr.transcript import characters
+from sdr.units import Floats, Seconds
 
 CONTEXT = 12  # characters on each side of a match
 ANOTHER_HIT = 0.05  # the confidence that a passage's second match needs
@@ -42,7 +45,7 @@ class Hit:
     on_air: str | None  # local date and time, if the catalogue has the recording's
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return dict(vars(self))
 
 
 @dataclass(frozen=True)
@@ -95,15 +98,17 @@ def make_hit(
 ) -> Hit:
     low, _, high = evidence.bounds[passage].tolist()
     low, high = max(low, match.first - 2 * CONTEXT), min(high, match.last + 1 + 2 * CONTEXT)
-    sets = evidence.sets(low, high)
-    first, end = match.first - low, match.last + 1 - low
-    before, after = tokens(sets[:first])[-CONTEXT:], tokens(sets[end:])[:CONTEXT]
-    heard, likely = tokens(sets[first:end]), sure >= LIKELY
-    text, pinyin = _text(heard), [token.pinyin for token in heard]
+    sets = evidence.stored_sets[low:high]
+    said, written = sets["said"].tolist(), characters(sets)
+    places = [place for place, syllable in enumerate(said) if syllable < EMPTY]
+    first, end = bisect_left(places, match.first - low), bisect_right(places, match.last - low)
+    parts = places[:first][-CONTEXT:], places[first:end], places[end : end + CONTEXT]
+    before, text, after = ["".join([written[place] for place in part]) for part in parts]
+    pinyin, likely = [[NAMES[said[place]] for place in part] for part in parts], sure >= LIKELY
     if likely and match.term.span and match.term.span.characters:
         # Homophones cannot be told apart by ear, so the user's own spelling is the best guess.
-        text, pinyin = match.term.span.characters, list(match.term.names)
-    start, finish = seconds(sets["start"][first]), seconds(sets["end"][end - 1])
+        text, pinyin[1] = match.term.span.characters, list(match.term.names)
+    start, finish = evidence.times(match.first)[0], evidence.times(match.last)[1]
     return Hit(
         recording.name,
         start,
@@ -111,18 +116,14 @@ def make_hit(
         score,
         round(sure, 4),
         likely,
-        _text(before) + text + _text(after),
-        " ".join([*(t.pinyin for t in before), *pinyin, *(t.pinyin for t in after)]),
-        _text(before),
+        before + text + after,
+        " ".join(pinyin[0] + pinyin[1] + pinyin[2]),
+        before,
         text,
-        _text(after),
+        after,
         recording.id,
         on_air(recording, start),
     )
-
-
-def _text(spoken: list[Token]) -> str:
-    return "".join([token.text for token in spoken])
 
 
 def on_air(recording: Recording, offset: Seconds) -> str | None:

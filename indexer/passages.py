@@ -10,6 +10,7 @@ from sdr.network import ARC, CROSSING, EMPTY, SET, Network
 from sdr.units import FRAME_RATE, Floats, Frames, Ints
 
 SHORTEST: Frames = 22 * FRAME_RATE
+USUAL: Frames = 30 * FRAME_RATE
 LONGEST: Frames = 36 * FRAME_RATE
 MOST_SETS = 2000  # in a passage; only a lattice with no times comes near it
 MOST_ARCS = 255  # in a set
@@ -41,13 +42,15 @@ class Passage(NamedTuple):
 
 
 def cut(network: Network) -> list[Passage]:
-    """Each cut falls at the longest pause that it can."""
+    """Each cut falls at a long pause, and otherwise near the usual length."""
     starts, cuts = network.sets["start"], [0]
-    pause = np.r_[0, starts[1:] - network.sets["end"][:-1], 0]
+    pause = np.r_[0, starts[1:] - network.sets["end"][:-1]]
     while cuts[-1] < len(network):
         first = cuts[-1]
         early, late = np.searchsorted(starts, starts[first] + np.array([SHORTEST, LONGEST]))
-        best = late if late == len(network) else early + pause[early : late + 1].argmax()
+        places = slice(early, late + 1)
+        merit = pause[places] - abs(starts[places] - starts[first] - USUAL) / 100
+        best = late if late == len(network) else early + merit.argmax()
         cuts.append(int(min(best, first + MOST_SETS)))
     return [_store(part) for part in network.split(cuts)]
 
@@ -76,7 +79,7 @@ def _store(network: Network) -> Passage:
     return Passage(start, sets.tobytes(), kept.tobytes(), zlib.compress(crossings.tobytes()))
 
 
-def restore_sets(start: Frames | Ints, stored: np.ndarray) -> np.ndarray:
+def _restore_sets(start: Frames, stored: np.ndarray) -> np.ndarray:
     sets = np.empty(len(stored), SET)
     sets["start"] = stored["start"]
     sets["start"] += start
@@ -89,7 +92,7 @@ def restore_sets(start: Frames | Ints, stored: np.ndarray) -> np.ndarray:
 
 def restore(passage: Passage) -> Network:
     try:
-        sets = restore_sets(passage.start, np.frombuffer(passage.sets, STORED_SET))
+        sets = _restore_sets(passage.start, np.frombuffer(passage.sets, STORED_SET))
         stored = np.frombuffer(passage.arcs, STORED_ARC)
         crossed = np.frombuffer(zlib.decompress(passage.crossings), STORED_CROSSING)
         owner, weight = np.repeat(np.arange(len(sets)), sets["size"]), WEIGHTS[stored["code"]]

@@ -16,8 +16,8 @@ LITTER = (
 # A file with one of these endings is reported if it fails. Others are tried, and passed over.
 MEDIA = set(
     "3gp aac ac3 aif aifc aiff amr ape asf au avi bwf caf dts eac3 flac flv m2ts m4a m4b m4v mka "
-    "mkv mov mp2 mp3 mp4 mpa mpeg mpg mts mxf oga ogg ogv opus pcm ra rm rmvb sph ts vob w64 wav webm "
-    "wma wmv wv".split()
+    "mkv mov mp2 mp3 mp4 mpa mpeg mpg mts mxf oga ogg ogv opus pcm ra rm rmvb sph ts vob w64 wav "
+    "webm wma wmv wv".split()
 )
 NOT_MEDIA = set(
     "bmp csv cue db doc docx gif h5 htm html ini jpeg jpg json lock log lrc m3u m3u8 md nfo pdf pk "

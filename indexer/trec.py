@@ -23,13 +23,14 @@ def encode_name(name: str) -> str:
 
 def read_queries(text: str, name: str) -> Queries:
     rows = read_rows(text, name)
-    columns = 0, 1
+    columns, width = (0, 1), 0
     for place, (_, cells) in enumerate(rows[:HEADER_SEARCH]):
         ids, texts = (
             [n for n, c in enumerate(cells) if c.lower() in h] for h in (ID_HEADINGS, TEXT_HEADINGS)
         )
         if ids and texts:
             rows, columns = [row for row in rows[place:] if row.cells != cells], (ids[0], texts[0])
+            width = len(cells)
             break
     queries: Queries = {}
     for line, cells in rows:
@@ -38,6 +39,9 @@ def read_queries(text: str, name: str) -> Queries:
             continue  # a comment or a title
         if not key or not query:
             raise SdrError(f"{name}, line {line}: a query needs an id, a tab and its text.")
+        width = width or len(cells)
+        if any(cells[width:]):
+            raise SdrError(f"{name}, line {line}: put quotes around text that holds the delimiter.")
         if queries.setdefault(key, query) != query:
             raise SdrError(f"{name}, line {line}: the id {key} is used for two queries.")
     if not queries:

@@ -35,17 +35,20 @@ class Line(NamedTuple):
     tokens: list[Token]
 
 
+def characters(sets: np.ndarray) -> str:
+    """One a set, with a box where there is none."""
+    text = sets["character"].astype("<u4").tobytes().decode("utf-32-le", "replace")
+    return text.replace(chr(NO_CHARACTER), "□")
+
+
 def tokens(sets: np.ndarray) -> list[Token]:
+    spoken = sets[sets["said"] < EMPTY]
+    rows = spoken[["start", "end", "said", "confidence"]].tolist()
     return [
-        Token(
-            seconds(start),
-            seconds(end),
-            "□" if character == NO_CHARACTER else chr(character),
-            NAMES[syllable],
-            round(confidence, 3),
+        Token(seconds(start), seconds(end), character, NAMES[syllable], round(confidence, 3))
+        for (start, end, syllable, confidence), character in zip(
+            rows, characters(spoken), strict=True
         )
-        for start, end, _, _, syllable, character, confidence in sets.tolist()
-        if syllable != EMPTY
     ]
 
 

@@ -16,7 +16,7 @@ FRAME_SAMPLES: Samples = SAMPLE_RATE // FRAME_RATE
 
 
 def seconds(frames: Frames) -> Seconds:
-    return round(int(frames) / FRAME_RATE, 2)
+    return int(frames) / FRAME_RATE
 
 
 def clock(time: Seconds) -> str:

@@ -139,6 +139,7 @@ def test_another_encoding_is_named_and_then_read(tmp_path, encoding):
     ("reader", "text"),
     [
         (trec.read_queries, "a\tx\nb\n"),
+        (trec.read_queries, "a,x\nb,y,z"),
         (trec.read_queries, "a\tx\na\ty"),
         (trec.read_qrels, "q 0 a 1\nq 0 b yes"),
     ],
