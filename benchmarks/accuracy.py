@@ -155,13 +155,14 @@ def beside_peer(data, work, truth, size, condition, every):
 @data_argument
 @click.option("--peer", "peers", multiple=True, help="A Whisper size, such as small.")
 @click.option("--every", default=1, help="Compare with the peer on every nth recording.")
+@click.option("--condition", "conditions", multiple=True, default=CONDITIONS, help="For the peer.")
 @work_option
-def main(data, peers, every, work):
+def main(data, peers, every, conditions, work):
     """DATA holds archive/ and broadcast/."""
     truth = read_transcripts(read_file(data / "archive/utterances.tsv"), "")
     ours(data, work, truth)
     for size in peers:
-        for condition in CONDITIONS:
+        for condition in conditions:
             beside_peer(data, work, truth, size, condition, every)
 
 

@@ -17,6 +17,7 @@ from sdr.units import FRAME_RATE, Floats, Ints
 
 MOST_ORDER_BITS = 1 << 31  # nodes times distinct arcs
 MOST_PAIRS = 10_000_000  # of arcs that overlap in time
+TONE_PRUNE = 100  # times `prune`, within a base: other bases are worth more than other tones
 WEAKEST_CROSSING = 0.02
 
 
@@ -99,7 +100,7 @@ def build_network(
     least = np.minimum(prune, 0.999 * base_mass.max(1, initial=0) + (empty > 1 - 2 * prune))
     row, base = np.nonzero(base_mass > least[:, None])
     tones = toned[row, base]
-    weak = tones <= prune
+    weak = tones <= np.maximum(prune, min(TONE_PRUNE * prune, 0.1) * base_mass[row, base, None])
     folded, top = (tones * weak).sum(1), tones.argmax(1)
     tones[weak] = 0
     tones[np.arange(len(tones)), top] += folded

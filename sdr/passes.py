@@ -16,7 +16,7 @@ from sdr.units import FRAME_RATE, Ints
 
 # A set is this mixture. The head's own share restores what the beams pruned, and keeps names
 # that no language model expects.
-UNIT_SHARE, WORD_SHARE, HEARD_SHARE = 0.35, 0.45, 0.2
+UNIT_SHARE, WORD_SHARE, HEARD_SHARE = 0.3, 0.45, 0.25
 WORD_WEIGHT = 1.25  # times lm_weight, since the word model is the better one
 SPELLING_WEIGHT = 0.8  # of the word model, when it only chooses characters
 WORD_BEAM = 9.0

@@ -28,7 +28,7 @@ from sdr.transcript import Transcription
 from sdr.units import FRAME_RATE, Seconds
 
 TRACK_WINDOWS = 2  # heard from each track before one is chosen
-USUAL_RATE = 3.0  # syllables a second; speech that yields fewer was not followed
+USUAL_RATE = 2.0  # syllables a second; speech that yields fewer was not followed
 
 Progress = Callable[[Seconds], None]
 

@@ -16,7 +16,7 @@ from sdr.units import FRAME_RATE, Floats, Frames, Ints
 QUIET = 0.003  # a frame less likely than this to hold a syllable is blank
 FAINT = 0.01  # and a segment less likely than this is dropped
 LONGEST_SEGMENT: Frames = 8
-SEGMENT_COST = 0.3  # natural log; what a cut must save to be worth making
+SEGMENT_COST = 0.12  # natural log; what a cut must save to be worth making
 SHARPNESS = 0.7  # exponent on a segment's posteriors, since the head is too sure of itself
 REACH = 3.5  # frames that a syllable may extend on each side of its spike
 
