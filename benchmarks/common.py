@@ -85,12 +85,12 @@ def judged(queries, qrels):
 
 
 def table(title, heading, rows):
-    """Prints Markdown. A float that is not yet text gets three decimals."""
+    """Prints Markdown. A float that is not yet text gets four decimals."""
     print(f"\n{title}\n")
     for row in (heading, ["---"] * len(heading), *rows):
         print(
             "|",
-            " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in row),
+            " | ".join(f"{c:.4f}" if isinstance(c, float) else str(c) for c in row),
             "|",
             flush=True,
         )

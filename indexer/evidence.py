@@ -46,6 +46,7 @@ class Evidence:
     bounds: Ints
     passages: Ints
     recordings: Ints
+    clarity: Floats  # the mean posterior of its best arcs
     stored_sets: np.ndarray  # one a link, for networks
     origins: Ints  # the frame that each one's time counts from
 
@@ -74,7 +75,8 @@ def of_passages(rows: Sequence[Row], wanted: Ints | None = None, run_on: int = 0
     bounds[:, 1] = bounds[:, 2] = ends = counts.cumsum()
     bounds[:, 0] = ends - counts
     bounds[:-1, 2] += counts[1:] * ((ids[1:] == ids[:-1] + 1) & (recordings[1:] == recordings[:-1]))
-    return Evidence(links, bounds[whole], ids[whole], recordings[whole], sets, origins)
+    clarity = _clarity(links, bounds[whole])
+    return Evidence(links, bounds[whole], ids[whole], recordings[whole], clarity, sets, origins)
 
 
 def load_all(db: Connection) -> Evidence:
@@ -119,6 +121,18 @@ def _expand(
     return Links(nodes[:-1], nodes[1:], reach, onward, first_arc, syllable, posterior)
 
 
+@checked
+def _clarity(links: Links, bounds: Ints) -> Floats:
+    clarity = np.ones(len(bounds))
+    for passage in range(len(bounds)):
+        total, count = 1.0, 1
+        for best in links.first_arc[bounds[passage, 0] : bounds[passage, 1]]:
+            if best < len(links.syllable) and links.syllable[best] != EMPTY:
+                total, count = total + links.posterior[best], count + 1
+        clarity[passage] = total / count
+    return clarity
+
+
 def one_best(networks: Evidence) -> Evidence:
     """The same passages with only the lattice's best path in them."""
     path = networks.stored_sets["path"].clip(max=EMPTY).astype(np.int16)
@@ -152,4 +166,6 @@ def of_lattices(lattices: Iterable[tuple[int, Lattice]]) -> Evidence:
     )
     bounds = np.c_[np.r_[0, ends[:-1]], ends, ends]
     no_sets = np.zeros(0, STORED_SET), np.zeros(0, np.int64)
-    return Evidence(links, bounds, np.arange(len(parts)), np.array(recordings), *no_sets)
+    return Evidence(
+        links, bounds, np.arange(len(parts)), np.array(recordings), np.ones(len(parts)), *no_sets
+    )

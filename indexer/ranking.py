@@ -13,6 +13,7 @@ from indexer.terms import Plan
 from sdr.units import Floats
 
 SLOPE, PIVOT = 0.2, 110  # of the length normalisation; syllables in a usual passage
+CLEAR = 0.6  # below this clarity a passage may not be Mandarin at all
 LIKELY = 0.25  # the confidence from which a match is presented as one
 EXCLUDING = 0.5  # and that from which a `-word` rules a passage out
 
@@ -32,6 +33,10 @@ def idf(frequency: Floats, total: int) -> Floats:
 
 def pivoted_length(syllables: Floats) -> Floats:
     return 1 - SLOPE + SLOPE * syllables / PIVOT
+
+
+def trust(clarity: Floats) -> Floats:
+    return np.minimum(clarity / CLEAR, 1) ** 3
 
 
 def query_vector(plan: Plan, segments: list[Segment], total: int) -> Floats:
@@ -60,7 +65,7 @@ def score_passages(plan: Plan, vector: Floats, evidence: Evidence) -> Scores:
         evidence.links, evidence.bounds, plan.pattern, nodes, plan.run_on
     )
     syllables = np.array([len(term.bases) for term in plan.terms])
-    score = tf(counts, syllables) @ vector / pivoted_length(lengths)
+    score = tf(counts, syllables) @ vector * trust(evidence.clarity) / pivoted_length(lengths)
     sure: dict[Role, list[Floats]] = {role: [] for role in Role}
     for column, term in enumerate(plan.terms):
         if term.span:

@@ -19,7 +19,7 @@ from sdr.units import Floats
 MISSED = 3e-5  # a syllable of the query that was not heard
 INSERTED = 1e-3  # a syllable heard inside the phrase that is not in the query
 # Weights in the query's vector, before idf. The parts only tell near misses apart.
-BOOSTS = {Role.PHRASE: 1.0, Role.QUOTED: 1.0, Role.WORD: 0.5, Role.EXCLUDED: 0.0}
+BOOSTS = {Role.PHRASE: 1.0, Role.QUOTED: 1.0, Role.WORD: 0.7, Role.EXCLUDED: 0.0}
 FRAGMENT_BOOST, SYLLABLE_BOOST = 0.03, 0.003
 
 Choices = tuple[tuple[int, int, float], ...]  # base, tone and weight
@@ -77,13 +77,15 @@ def pattern_of(query: Query) -> Pattern:
 
 
 def plan(query: Query, fragments: Collection[Bases]) -> Plan:
-    terms, parts = [], []
+    terms, parts = list[Term](), list[Term]()
     for span in query.spans:
         path = query.likeliest(span.low, span.high)
         usual = [spoken(query.edges[edge])[0] for edge in path]
         bases = tuple(base for base, _, _ in usual)
         names = tuple(f"{BASES[base]}{tone or ''}" for base, tone, _ in usual)
-        terms.append(Term(span.low, span.high, bases, BOOSTS[span.role], span, names))
+        # A word counts by its share of the phrase, which comes first.
+        share = len(bases) / len(terms[0].bases) if span.role is Role.WORD else 1
+        terms.append(Term(span.low, span.high, bases, BOOSTS[span.role] * share, span, names))
         if span.role is not Role.PHRASE:
             continue
         for size in range(1, min(LONGEST_UNIT + 1, len(path))):
