@@ -42,6 +42,7 @@ def demo(
     from sdr.runtime import cache_dir
 
     archive = Archive(folder or cache_dir() / "demo")
+    click.get_current_context().call_on_close(archive.close)
     if archive.database.file.exists():
         own = [
             r.name

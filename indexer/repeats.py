@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from indexer.hits import Hit
 
-SHARED = 0.65  # of the longer surroundings' syllable pairs
+SHARED = 0.55  # of the longer surroundings' syllable pairs
 FEWEST_PAIRS = 6
 COMMON = 30  # a pair in more rows than this is just the language
 

@@ -1,6 +1,8 @@
 import ast
 import json
 import re
+import shlex
+import shutil
 
 import pytest
 
@@ -67,3 +69,13 @@ def test_the_docs_python_examples_run(page, demo_folder, tmp_path, monkeypatch, 
         {},
     )
     assert re.match("news|morning|science", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("page", ["README.md", "README.zh.md"])
+def test_the_readmes_commands_run(page, tmp_path):
+    (tmp_path / "recordings").mkdir()
+    shutil.copy(ROOT / "corpora/demo/audio/morning_20240506_0700.opus", tmp_path / "recordings")
+    commands = re.findall(r"^sdr (?!serve)(.*)", (ROOT / page).read_text("utf-8"), re.M)
+    done = [run(*shlex.split(command), cwd=tmp_path) for command in commands]
+    assert [each.returncode for each in done] == [0, 0, 0]
+    assert "[台风]" in done[1].stdout

@@ -16,7 +16,7 @@ from webui.context import archive, number
 from webui.strings import translate
 
 GROUPS_A_PAGE, RECORDINGS_A_PAGE = 20, 100
-WEAK_HITS = 5
+USUAL_HITS, WEAK_HITS = 100, 5
 ORDERS = ("score", "newest", "oldest")
 LAST_PAGE = 1_000_000
 
@@ -42,11 +42,19 @@ def search() -> ResponseReturnValue:
         return render_template(
             "results.html",
             q=query,
-            **_results(query, archive().search(query, api.MOST_HITS, weak=WEAK_HITS)),
+            **_results(query, _likely_hits(query)),
         )
     except QueryError as error:
         message = translate(error.template, **error.values)
         return render_template("error.html", q=query[:2000], message=message), 400
+
+
+def _likely_hits(query: str) -> Results:
+    """Most queries have few, and asking for few is much quicker in a large archive."""
+    found = archive().search(query, USUAL_HITS, weak=WEAK_HITS)
+    if len(found) == USUAL_HITS:
+        return archive().search(query, api.MOST_HITS, weak=WEAK_HITS)
+    return found
 
 
 @blueprint.get("/recordings/<int:key>/like")
