@@ -1,5 +1,6 @@
 """Spoken queries, hints, forms and adaptation, on real speech with simulated noise."""
 
+import contextlib
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -136,15 +137,13 @@ def adaptation(data, work):
     )
     results = []
     for name, audio, given in (
-        ("none", None, None),
+        ("none", [], None),
         ("with text", [], scratch / "table.tsv"),
         ("without text", files[:count], None),
     ):
-        checks = (
-            []
-            if audio is None
-            else adapt_model(audio, given, [], None, "default", scratch / name, "utf-8")
-        )
+        checks = []
+        with contextlib.suppress(SdrError):  # too little of it is clear enough to do without text
+            checks += adapt_model(audio, given, [], None, "default", scratch / name, "utf-8")
         model = scratch / name if any(check.helps for check in checks) else None
         archive = indexed(files[count:], scratch / f"{name} archive", work, model=model)
         rates = errors(archive, {file.stem: truth[file.stem] for file in files[count:]})

@@ -28,7 +28,9 @@ from sdr.units import FRAME_SAMPLES, SAMPLE_RATE, Floats, Ints
 HELD_BACK = 5  # one stretch in this many
 MOST_STRETCHES = 60  # about 25 minutes, past which a transform learns no more
 PAUSE_MARGIN = 6  # frames from any syllable
-SURE = 0.6  # mean posterior from which our own transcript of a stretch is trusted
+# The mean posterior from which our own transcript of a stretch is trusted. Learning from worse ones
+# does harm, and a check against those same transcripts cannot see it.
+SURE = 0.85
 SPEEDS = (0.95, 1.05, 1.0)  # of the copies with the station's noise
 EPOCHS, LEARNING_RATE, PULL = 12, 5e-4, 1.0  # PULL draws the transform towards doing nothing
 
@@ -122,7 +124,7 @@ def _examples(
 def adapt_speaker(recognizer: Recognizer, stretches: list[Stretch]) -> SpeakerResult:
     if len(stretches) < HELD_BACK:
         raise SdrError(
-            f"Adapting needs at least {HELD_BACK} stretches of speech that can be followed."
+            f"Adapting needs at least {HELD_BACK} stretches of speech, with text or else clear."
         )
     learning = [each for n, each in enumerate(stretches) if n % HELD_BACK]
     examples = _examples(recognizer, learning, np.concatenate([each.pauses for each in learning]))

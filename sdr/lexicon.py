@@ -44,14 +44,14 @@ def narrow(
     """Extends a prefix of `depth` syllables, whose keys are `keys[low:high]`, by one more."""
     shift = BITS * (LONGEST_UNIT - 1 - depth)
     prefix |= (int(syllable) + 1) << shift
-    first = _bisect(keys, low, high, prefix)
+    first = bisect(keys, low, high, prefix)
     if first == high or keys[first] >= prefix + (1 << shift):
         return first, first, prefix
-    return first, _bisect(keys, first, high, prefix + (1 << shift)), prefix
+    return first, bisect(keys, first, high, prefix + (1 << shift)), prefix
 
 
 @compiled
-def _bisect(keys: Ints, low: int, high: int, key: int) -> int:
+def bisect(keys: Ints, low: int, high: int, key: int) -> int:
     while low < high:
         middle = (low + high) >> 1
         if keys[middle] < key:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdr.compiled import compiled
+from sdr.lexicon import bisect
 from sdr.units import Floats, Ints
 
 START, END = "<s>", "</s>"
@@ -102,14 +103,8 @@ class NgramModel:
 def _child(words: Ints, children: Ints, node: int, word: int) -> int:
     if node == ROOT:
         return 1 + word
-    low, end = children[node], children[node + 1]
-    high = end
-    while low < high:
-        middle = (low + high) >> 1
-        if words[middle] < word:
-            low = middle + 1
-        else:
-            high = middle
+    end = children[node + 1]
+    low = bisect(words, children[node], end, word)
     return low if low < end and words[low] == word else -1
 
 

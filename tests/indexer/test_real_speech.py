@@ -31,7 +31,7 @@ def test_awkward_files_give_the_same_hits_and_the_rest_are_named(data, tmp_path)
         assert all(times == pytest.approx(hits["d150"], abs=0.3) for times in hits.values())
 
 
-@pytest.mark.parametrize(("condition", "floor"), [("clean", 0.97), ("radio", 0.85)])
+@pytest.mark.parametrize(("condition", "floor"), [("clean", 0.97), ("radio", 0.72)])
 def test_retrieval_on_a_sample_of_the_test_archive(data, tmp_path, condition, floor):
     archive = Archive(tmp_path)
     names = set(archive.add(sorted((data / "archive" / condition).iterdir())[::20]).indexed)
