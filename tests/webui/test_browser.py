@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from corpora import demo
 from indexer import Archive
-from sdr.audio import read_stretch
+from sdr.audio import read_audio
 from tests.support import SDR, run, write_media
 
 POSITION = "() => { const a = document.querySelector('audio'); return [a.src, a.currentTime] }"
@@ -154,10 +154,9 @@ def test_a_server_that_others_can_reach_prints_a_password_and_demands_it(demo_fo
 
 
 @pytest.fixture
-def speaking(playwright, site, demo_folder, tmp_path):
-    """A page whose microphone says 人工智能 once."""
-    hit = Archive(demo_folder).search("人工智能")[0]
-    speech = read_stretch(demo.AUDIO / f"{hit.recording}.opus", hit.start - 0.1, hit.end + 0.05)
+def speaking(playwright, site, tmp_path):
+    """A page whose microphone says one whole news item, once."""
+    speech = read_audio(demo.AUDIO / "morning_20240506_0700.opus")
     clip = write_media(tmp_path / "microphone.wav", [np.pad(speech, 12000)], rate=48000)
     flags = [
         "--use-fake-ui-for-media-stream",
@@ -172,25 +171,25 @@ def speak(page):
     button = page.locator(".voice button")
     button.click()
     expect(button).to_have_attribute("aria-pressed", "true")
-    page.wait_for_timeout(2500)
+    page.wait_for_timeout(10_000)
     button.click()
 
 
 def test_search_through_the_microphone(speaking):
     speaking.goto("/")
     speak(speaking)
-    expect(speaking.locator("#likely mark").first).to_contain_text("工智能", timeout=60_000)
+    expect(speaking.locator("#likely h2").first).to_contain_text("台风逼近沿海", timeout=60_000)
 
 
 def test_fill_a_form_through_the_microphone_and_save_only_when_told(speaking, site):
     speaking.goto("/recordings/2")
     speaking.locator("[data-part=field]").select_option("notes")
     speak(speaking)
-    expect(speaking.locator("[name=notes]")).to_have_value(re.compile("工智能"), timeout=60_000)
-    assert "工智能" not in speaking.request.get("/api/recordings/2").json()["notes"]
+    expect(speaking.locator("[name=notes]")).to_have_value(re.compile("东南沿海"), timeout=60_000)
+    assert "东南沿海" not in speaking.request.get("/api/recordings/2").json()["notes"]
     with speaking.expect_navigation():
         speaking.get_by_role("button", name="Save").click()
-    assert "工智能" in speaking.request.get("/api/recordings/2").json()["notes"]
+    assert "东南沿海" in speaking.request.get("/api/recordings/2").json()["notes"]
 
 
 def test_without_a_microphone_the_page_says_why_and_takes_a_file(page):

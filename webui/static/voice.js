@@ -35,7 +35,9 @@ function fill(answer) {
 }
 
 async function record(panel, button) {
-  const stream = await navigator.mediaDevices.getUserMedia({ audio: true });
+  // The browser's cleaning is made for calls, and distorts what the recognizer listens for.
+  const audio = { noiseSuppression: false, echoCancellation: false, autoGainControl: false };
+  const stream = await navigator.mediaDevices.getUserMedia({ audio });
   const recorder = new MediaRecorder(stream);
   const timer = setTimeout(() => recorder.stop(), LONGEST_MILLISECONDS);
   recorder.ondataavailable = (event) => {
