@@ -61,10 +61,9 @@ class SpeechDetector:
     def windows(self, blocks: Iterable[Floats]) -> Iterator[Window]:
         frames = np.zeros((0, FRAME_SAMPLES), np.float32)
         numbers, chances, lead = np.zeros(0, int), np.zeros(0), 0
-        for more in self.speech(blocks):
-            frames, numbers, chances = (
-                np.concatenate(pair) for pair in zip((frames, numbers, chances), more, strict=True)
-            )
+        for more_frames, more_numbers, more_chances in self.speech(blocks):
+            frames = np.concatenate([frames, more_frames])
+            numbers, chances = np.r_[numbers, more_numbers], np.r_[chances, more_chances]
             while len(frames) > LONGEST_WINDOW:
                 cut = _best_cut(frames, numbers, chances)
                 context = 0 if numbers[cut] > numbers[cut - 1] + 1 else CONTEXT
