@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import click
 
-from corpora.commands import adapt, fragments, train
+from corpora.commands import adapt, fragments, train, tune
 from indexer.commands import cataloguing, evaluating, indexing, keeping, searching
 from sdr import SdrError, __version__
 from sdr.commands import encoder_option, model, transcribe
@@ -75,7 +75,7 @@ def demo(
 for command in (
     indexing.index, searching.search, evaluating.evaluate, evaluating.qrels, serve, transcribe,
     keeping.status, keeping.remove, keeping.relocate, keeping.export, keeping.import_,
-    cataloguing.catalogue, model, fragments, train, adapt,
+    cataloguing.catalogue, model, fragments, train, tune, adapt,
 ):  # fmt: skip
     cli.add_command(command)
 

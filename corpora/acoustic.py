@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim import Optimizer
 from tqdm import tqdm
 
 from corpora.features import STEP, Example
@@ -56,6 +57,11 @@ class TrainableHead(nn.Module):
         given |= {"own": given["output.weight"], "bias": given["output.bias"]}
         head.load_state_dict({k: given.get(k, 0 * v) for k, v in head.state_dict().items()})
         return head
+
+    def hearing(self, features: int) -> "TrainableHead":
+        """Forgets the first layer, so as to learn another encoder's features."""
+        self.project = nn.Linear(features, WIDTH)
+        return self
 
     def output_weights(self) -> Tensor:
         shared = self.initials[torch.tensor(INITIAL_OF)] + self.finals[torch.tensor(FINAL_OF)]
@@ -120,42 +126,67 @@ def log_prior(examples: list[Example]) -> Floats:
     return np.log(smoothed / smoothed.sum()).astype(np.float32)
 
 
-def train_head(
-    examples: list[Example], held_out: dict[str, list[Example]], epochs: int, work: Path, jobs: int
-) -> TrainableHead:
-    """Resumes from the last finished epoch of the same run."""
+def set_up_torch(jobs: int) -> None:
     torch.manual_seed(0)
     torch.set_num_threads(jobs)
     torch.set_flush_denormal(True)
-    head = TrainableHead(examples[0].features.shape[1])
+
+
+def learning_share(progress: float) -> float:
+    """Of the highest learning rate: a quick rise, a plateau, and a long fall."""
+    return min(progress / 0.03, 1, (1.01 - progress) / 0.7)
+
+
+class Checkpoint:
+    """The state of one run, which `identity` tells from others."""
+
+    def __init__(self, work: Path, identity: object, *parts: nn.Module | Optimizer) -> None:
+        work.mkdir(parents=True, exist_ok=True)
+        self.path = work / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:12]}.pt"
+        self.parts = parts
+
+    def resume(self) -> int:
+        """How many rounds were done."""
+        if not self.path.exists():
+            return 0
+        done, states = torch.load(self.path, weights_only=True)
+        for part, state in zip(self.parts, states, strict=True):
+            part.load_state_dict(state)
+        return done
+
+    def save(self, done: int) -> None:
+        partial = self.path.with_suffix(".partial")
+        torch.save((done, [part.state_dict() for part in self.parts]), partial)
+        partial.replace(self.path)
+
+
+def train_head(
+    head: TrainableHead,
+    examples: list[Example],
+    held_out: dict[str, list[Example]],
+    epochs: int,
+    work: Path,
+) -> None:
+    """Resumes from the last finished epoch of the same run."""
     steps = -(-len(examples) // WINDOWS_A_STEP)
     optimiser = torch.optim.AdamW(
         head.parameters(), LEARNING_RATE, (0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
     )
-    run = repr((head, epochs, [example.features[0, :8].tobytes() for example in examples]))
-    checkpoint = work / f"head-{hashlib.sha256(run.encode()).hexdigest()[:12]}.pt"
-    done = 0
-    if checkpoint.exists():
-        done, weights, moments = torch.load(checkpoint, weights_only=True)
-        head.load_state_dict(weights)
-        optimiser.load_state_dict(moments)
-    for epoch in range(done, epochs):
+    run = head, head.own.sum(), epochs, [each.features[0, :8].tobytes() for each in examples]
+    checkpoint = Checkpoint(work, run, head, optimiser)
+    for epoch in range(checkpoint.resume(), epochs):
         torch.manual_seed(epoch)
         head.train()
         batches = torch.randperm(len(examples)).split(WINDOWS_A_STEP)
         for step, batch in enumerate(tqdm(batches, f"Epoch {epoch + 1}", mininterval=5)):
             progress = (epoch * steps + step + 1) / (epochs * steps)
-            rate = LEARNING_RATE * min(progress / 0.03, 1, (1.01 - progress) / 0.7)
-            optimiser.param_groups[0]["lr"] = rate
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * learning_share(progress)
             optimiser.zero_grad()
             for example in (examples[number] for number in batch):
                 bases, tones = head(masked(example))
                 (ctc_loss(bases, tones, torch.from_numpy(example.syllables)) / 300).backward()
             nn.utils.clip_grad_norm_(head.parameters(), 1.0)
             optimiser.step()
-        partial = checkpoint.with_suffix(".partial")
-        torch.save((epoch + 1, head.state_dict(), optimiser.state_dict()), partial)
-        partial.replace(checkpoint)
+        checkpoint.save(epoch + 1)
         errors = [f"{name} {greedy_error(head, held):.1%}" for name, held in held_out.items()]
         print(f"Held-out syllable error: {', '.join(errors)}", file=sys.stderr)
-    return head.eval()

@@ -1,21 +1,17 @@
 """Writes an adapted model folder, with only the parts that proved to help."""
 
-import shutil
 import tempfile
 from collections.abc import Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from safetensors.numpy import save_file
-
 from corpora.corpus import read_corpus
 from corpora.text import read_texts
 from corpora.topic import adapt_topic
 from sdr import Recognizer
-from sdr.errors import SdrError
-from sdr.model import HEAD, Model, write_manifest
-from sdr.runtime import BUNDLED
+from sdr.errors import needs_extra
+from sdr.model import Model, write_acoustic
 from sdr.tables import read_file
 
 if TYPE_CHECKING:
@@ -38,10 +34,8 @@ def _check(what: str, before: float, after: float) -> Check:
 def _speaker(
     model: str, audio: Sequence[Path], table: Path | None, encoding: str
 ) -> "SpeakerResult":
-    try:
+    with needs_extra("train", "Adapting to audio"):
         from corpora import speaker
-    except ModuleNotFoundError as error:
-        raise SdrError('Adapting to audio needs PyTorch: pip install ".[train]"') from error
     files = [
         file for path in audio for file in (sorted(path.iterdir()) if path.is_dir() else [path])
     ]
@@ -62,8 +56,7 @@ def adapt_model(
     encoding: str,
 ) -> list[Check]:
     base, checks, languages, weights = Model.named(model), [], {}, None
-    if out.resolve() in (BUNDLED.resolve(), base.folder.resolve()):
-        raise SdrError("The adapted model needs a folder of its own.")
+    base.check_apart(out)
     if texts or names:
         listed = read_file(names, encoding).split() if names else []
         text = read_texts(texts, encoding, names=listed)
@@ -78,12 +71,10 @@ def adapt_model(
         checks.append(_check("Syllable error of held-back speech", heard.before, heard.after))
         weights = heard.weights if checks[-1].helps else None
     if languages or weights:
-        if base.folder != BUNDLED:
-            shutil.copytree(base.folder, out, dirs_exist_ok=True)
-        write_manifest(out, encoder=base.encoder_name)
+        base.copy_to(out)
         for name, language in languages.items():
             (out / f"{name}.arpa").unlink(missing_ok=True)
             language.save(out / f"{name}.npz")
         if weights:
-            save_file(weights, out / HEAD)
+            write_acoustic(out, base.encoder, weights)
     return checks

@@ -1,4 +1,4 @@
-"""`sdr fragments` and `sdr train`."""
+"""The commands that write a model folder."""
 
 from pathlib import Path
 from typing import Any
@@ -6,12 +6,17 @@ from typing import Any
 import click
 
 from sdr.commands import encoding_option, jobs_option, json_option, model_option, print_json
-from sdr.errors import SdrError
+from sdr.errors import SdrError, needs_extra
 
 out_option = click.option(
     "--out", "-o", type=Path, default="sdr-model", help="The model folder to write."
 )
 force_option = click.option("--force", is_flag=True, help="Write into a folder that is not empty.")
+
+noise_option = click.option(
+    "--noise", type=click.Path(True, False, path_type=Path), help="A folder of noises."
+)
+work_option = click.option("--work", type=Path, default="work", help="For caches and checkpoints.")
 
 
 def _check_free(out: Path, force: bool) -> None:
@@ -70,22 +75,54 @@ def fragments(
 @click.option(
     "--text", "texts", multiple=True, type=Path, help="More text for the language models."
 )
-@click.option("--noise", type=click.Path(True, False, path_type=Path), help="A folder of noises.")
+@noise_option
+@click.option("--whisper", type=click.Choice(["small", "turbo"]), default="small")
+@click.option("--start", help="A model whose head, and language models, to begin from.")
 @click.option(
     "--copies", type=click.IntRange(1), default=3, help="Augmented passes over the speech."
 )
+@click.option(
+    "--share",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=1.0,
+    help="Of the speech that each copy holds.",
+)
 @click.option("--epochs", type=click.IntRange(1), default=7)
-@click.option("--work", type=Path, default="work", help="For caches and checkpoints.")
+@work_option
 @jobs_option
 @encoding_option
 def train(out: Path, force: bool, **options: Any) -> None:
     """Train a model from TABLE, which has the columns path, hanzi and, if known, speaker."""
-    try:
+    with needs_extra("train", "Training"):
         from corpora.training import train_model
-    except ModuleNotFoundError as error:
-        raise SdrError('Training needs PyTorch: pip install ".[train]"') from error
     _check_free(out, force)
     train_model(out=out, **options)
+    click.echo(f"Use it with --model {out}")
+
+
+@click.command()
+@click.argument("table", type=Path)
+@model_option
+@out_option
+@force_option
+@noise_option
+@click.option(
+    "--passes", type=click.FloatRange(0, 1000, min_open=True), default=1.0, help="Over the speech."
+)
+@click.option(
+    "--pool-after",
+    type=click.IntRange(0),
+    help="The block after which the frame rate halves; lower is faster.  [default: the model's]",
+)
+@work_option
+@jobs_option
+@encoding_option
+def tune(out: Path, force: bool, **options: Any) -> None:
+    """Fine-tune a model's encoder and head on TABLE, which is as for `train`."""
+    with needs_extra("train", "Tuning"):
+        from corpora.tuning import tune_model
+    _check_free(out, force)
+    tune_model(out=out, **options)
     click.echo(f"Use it with --model {out}")
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from safetensors import safe_open
 
-from sdr.encoder import EncoderSpec, weights_file
+from sdr.encoder import RESTING, EncoderSpec, weights_file
 from sdr.encoder_graph import build_encoder
+from sdr.encoder_weights import EncoderWeights
 from sdr.mel import log_mel
 from sdr.runtime import open_session
 from sdr.units import Floats
@@ -22,7 +22,7 @@ def pruned(spec: EncoderSpec, windows: Iterable[Floats], cache: Path) -> Encoder
     if not path.exists():
         cache.mkdir(parents=True, exist_ok=True)
         np.save(path, _resting_values(spec, windows))
-    return replace(spec, resting=np.load(path))
+    return replace(spec, changes={RESTING: np.load(path)})
 
 
 def _resting_values(spec: EncoderSpec, windows: Iterable[Floats]) -> Floats:
@@ -36,10 +36,9 @@ def _resting_values(spec: EncoderSpec, windows: Iterable[Floats]) -> Floats:
         means.append([neurons.mean(0) for _, neurons in blocks])
         shares.append([neurons.var(0) / _ordinary_variance(x) for x, neurons in blocks])
     worth, resting = np.mean(shares, 0), np.mean(means, 0).astype(np.float16)
-    with safe_open(weights, "numpy") as tensors:
-        for block, row in enumerate(worth):
-            down = tensors.get_tensor(f"model.encoder.layers.{block}.fc2.weight")
-            row *= np.square(down, dtype=np.float32).sum(0)
+    layers = EncoderWeights(spec, weights)
+    for block, row in enumerate(worth):
+        row *= np.square(layers.linear(f"layers.{block}.fc2")[0]).sum(0)
     threshold = np.quantile(worth, DROPPED_SHARE)
     for row, values in zip(worth, resting, strict=True):
         kept = max(round((row > threshold).sum() / LANE), 1) * LANE

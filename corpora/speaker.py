@@ -15,9 +15,10 @@ import torch
 from torch import Tensor, nn
 
 from corpora import augment
-from corpora.acoustic import WIDTH, TrainableHead, ctc_loss, greedy_error, masked
+from corpora.acoustic import WIDTH, TrainableHead, ctc_loss, greedy_error, masked, set_up_torch
 from corpora.corpus import Utterance
-from corpora.features import LONGEST, Example, example_of, read_speech
+from corpora.features import Example, example_of
+from corpora.windows import LONGEST, read_speech
 from sdr import Recognizer
 from sdr.audio import Audio
 from sdr.errors import SdrError
@@ -129,8 +130,7 @@ def adapt_speaker(recognizer: Recognizer, stretches: list[Stretch]) -> SpeakerRe
     learning = [each for n, each in enumerate(stretches) if n % HELD_BACK]
     examples = _examples(recognizer, learning, np.concatenate([each.pauses for each in learning]))
     held = _examples(recognizer, stretches[::HELD_BACK], None)
-    torch.manual_seed(0)
-    torch.set_num_threads(recognizer.jobs)
+    set_up_torch(recognizer.jobs)
     head = TrainableHead.of(recognizer.model.head.weights).requires_grad_(False)
     before = greedy_error(head, held)
     head.project = transform = Transformed(head.project)  # type: ignore[assignment]

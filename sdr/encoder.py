@@ -1,10 +1,11 @@
-"""Whisper's frozen encoder: fetched once, converted once, then run on ONNX Runtime."""
+"""Whisper's encoder: fetched once, converted once, then run on ONNX Runtime."""
 
 import hashlib
 import os
 import sys
 import tempfile
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,33 +18,51 @@ from sdr.units import Floats
 GRAPH_VERSION = 1  # raise it when encoder_graph.py changes what it computes
 WEIGHTS = "model.safetensors"
 CONNECT_TIMEOUT = 8  # seconds
+# A row a block: NaN for a feed-forward neuron that runs, else the constant that replaces it.
+RESTING = "resting"
 
 
 @dataclass(frozen=True)
 class EncoderSpec:
     """Blocks are counted from 1."""
 
+    name: str
     repository: str
     revision: str
     mel_bins: int
     pool_after: int  # frames are averaged in pairs after this block, halving the work above it
     taps: tuple[int, ...]  # the blocks whose outputs the head hears
     float_blocks: tuple[int, ...]  # their last layer meets activations too large for int8
-    # A row a block: NaN for a feed-forward neuron that runs, else the constant that replaces it.
-    resting: Floats | None = field(default=None, repr=False, compare=False)
+    # A model's own changes to the published weights: RESTING, and low-rank updates by layer.
+    changes: dict[str, Floats] = field(default_factory=dict, repr=False, compare=False)
 
-    @property
+    @cached_property
     def file_name(self) -> str:
-        pruning = b"" if self.resting is None else self.resting.tobytes()
-        digest = hashlib.sha256(f"{GRAPH_VERSION}{self}".encode() + pruning).hexdigest()[:12]
-        return f"encoder-{digest}.onnx"
+        digest = hashlib.sha256(f"{GRAPH_VERSION}{self}".encode())
+        for name in sorted(self.changes):
+            digest.update(self.changes[name].tobytes())
+        return f"encoder-{digest.hexdigest()[:12]}.onnx"
 
 
-ENCODERS = {
-    "small": EncoderSpec(
-        "openai/whisper-small", "973afd24965f72e36ca33b3055d56a652f456b4d", 80, 4, (9, 12), (7,)
-    ),
-}
+SMALL = EncoderSpec(
+    "small",
+    "openai/whisper-small",
+    "973afd24965f72e36ca33b3055d56a652f456b4d",
+    mel_bins=80,
+    pool_after=4,
+    taps=(9, 12),
+    float_blocks=(7,),
+)
+TURBO = EncoderSpec(
+    "turbo",
+    "openai/whisper-large-v3-turbo",
+    "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
+    mel_bins=128,
+    pool_after=4,
+    taps=(24, 28, 32),
+    float_blocks=(21,),
+)
+ENCODERS = {spec.name: spec for spec in (SMALL, TURBO)}
 
 
 class Encoder:

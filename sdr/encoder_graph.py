@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
-from safetensors import safe_open
 
 from sdr.encoder import EncoderSpec
-from sdr.units import Floats
+from sdr.encoder_weights import HEAD_WIDTH, EncoderWeights
 
-HEAD_WIDTH = 64
 # Seven bits: on CPUs with AVX2 alone, sums of eight-bit products saturate.
 LARGEST_WEIGHT = 63
 MICROSOFT = "com.microsoft"
@@ -22,18 +20,16 @@ def build_encoder(spec: EncoderSpec, weights: Path, probes: bool = False) -> onn
 
     With `probes`, each feed-forward layer's input and neurons follow as further outputs.
     """
-    with safe_open(weights, "numpy") as tensors:
-        graph = _Graph(tensors)
-        x = graph.front("mel")
-        taps = []
-        for block in range(1, max(spec.taps) + 1):
-            if block == spec.pool_after + 1:
-                x = graph.average_pairs(x)
-            name = f"layers.{block - 1}"
-            resting = None if spec.resting is None else spec.resting[block - 1]
-            x = graph.feed_forward(graph.attend(x, name), name, resting, block in spec.float_blocks)
-            if block in spec.taps:
-                taps.append(x)
+    graph = _Graph(EncoderWeights(spec, weights))
+    x = graph.front("mel")
+    taps = []
+    for block in range(1, max(spec.taps) + 1):
+        if block == spec.pool_after + 1:
+            x = graph.average_pairs(x)
+        name = f"layers.{block - 1}"
+        x = graph.feed_forward(graph.attend(x, name), name, block in spec.float_blocks)
+        if block in spec.taps:
+            taps.append(x)
     graph.nodes.append(helper.make_node("Concat", taps, ["features"], axis=2))
     mel = helper.make_tensor_value_info("mel", TensorProto.FLOAT, [1, "time", spec.mel_bins])
     names = ["features", *(graph.probes if probes else [])]
@@ -46,15 +42,11 @@ def build_encoder(spec: EncoderSpec, weights: Path, probes: bool = False) -> onn
 
 
 class _Graph:
-    def __init__(self, tensors: Any) -> None:
-        self.tensors = tensors
+    def __init__(self, weights: EncoderWeights) -> None:
+        self.weights = weights
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self.probes: list[str] = []
-        self.width = len(self.weight("conv1.bias"))
-
-    def weight(self, name: str) -> Floats:
-        return self.tensors.get_tensor(f"model.encoder.{name}").astype(np.float32)
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
         """Adds a node. An input that is not a name becomes a constant."""
@@ -69,19 +61,16 @@ class _Graph:
         self.nodes.append(helper.make_node(kind, names, [output], **attributes))
         return output
 
-    def linear(self, x: str, matrix: Floats, bias: Floats, exact: bool = False) -> str:
+    def linear(self, x: str, name: str, exact: bool = False) -> str:
+        matrix, bias = self.weights.linear(name)
         if exact:
             return self.op("Add", self.op("MatMul", x, matrix.T), bias)
         scale = np.abs(matrix).max(1) / LARGEST_WEIGHT + np.float32(1e-12)
         rounded = np.round(matrix.T / scale).astype(np.int8)
         return self.op("DynamicQuantizeMatMul", x, rounded, scale, "", bias, domain=MICROSOFT)
 
-    def layer(self, x: str, name: str) -> str:
-        return self.linear(x, self.weight(f"{name}.weight"), self.weight(f"{name}.bias"))
-
     def normalise(self, x: str, name: str) -> str:
-        gain, bias = self.weight(f"{name}.weight"), self.weight(f"{name}.bias")
-        return self.op("LayerNormalization", x, gain, bias)
+        return self.op("LayerNormalization", x, *self.weights.norm(name))
 
     def gelu(self, x: str) -> str:
         return self.op("Gelu", x, domain=MICROSOFT)
@@ -91,41 +80,30 @@ class _Graph:
         padded = self.op("Pad", x, [0, 1, 0, 0, 1, 0])
         bounds = ((0, -2), (1, -1), (2, 2**31))
         shifts = [self.op("Slice", padded, [a], [b], [1], [stride]) for a, b in bounds]
-        matrix = self.weight(f"{name}.weight").transpose(0, 2, 1).reshape(self.width, -1)
-        joined = self.op("Concat", *shifts, axis=2)
-        return self.gelu(self.linear(joined, matrix, self.weight(f"{name}.bias"), exact))
+        return self.gelu(self.linear(self.op("Concat", *shifts, axis=2), name, exact))
 
     def front(self, mel: str) -> str:
         x = self.convolve(self.convolve(mel, "conv1", 1, True), "conv2", 2, False)
         length = self.op("Shape", x, start=1, end=2)
-        positions = self.op("Slice", self.weight("embed_positions.weight"), [0], length, [0])
+        positions = self.op("Slice", self.weights["embed_positions.weight"], [0], length, [0])
         return self.op("Add", x, positions)
 
     def average_pairs(self, x: str) -> str:
-        return self.op(
-            "ReduceMean", self.op("Reshape", x, [1, -1, 2, self.width]), axes=[2], keepdims=0
-        )
+        pairs = self.op("Reshape", x, [1, -1, 2, self.weights.width])
+        return self.op("ReduceMean", pairs, axes=[2], keepdims=0)
 
     def attend(self, x: str, name: str) -> str:
         normal = self.normalise(x, f"{name}.self_attn_layer_norm")
-        keys = self.weight(f"{name}.self_attn.k_proj.weight")
         attended = self.op(
             "MultiHeadAttention",
-            self.layer(normal, f"{name}.self_attn.q_proj"),
-            self.linear(normal, keys, np.zeros(self.width, np.float32)),
-            self.layer(normal, f"{name}.self_attn.v_proj"),
-            num_heads=self.width // HEAD_WIDTH,
+            *(self.linear(normal, f"{name}.self_attn.{part}_proj") for part in "qkv"),
+            num_heads=self.weights.width // HEAD_WIDTH,
             domain=MICROSOFT,
         )
-        return self.op("Add", x, self.layer(attended, f"{name}.self_attn.out_proj"))
+        return self.op("Add", x, self.linear(attended, f"{name}.self_attn.out_proj"))
 
-    def feed_forward(self, x: str, name: str, resting: Floats | None, exact: bool) -> str:
-        up, up_bias = self.weight(f"{name}.fc1.weight"), self.weight(f"{name}.fc1.bias")
-        down, bias = self.weight(f"{name}.fc2.weight"), self.weight(f"{name}.fc2.bias")
-        if resting is not None:
-            kept = np.isnan(resting)
-            bias = bias + down[:, ~kept] @ resting[~kept].astype(np.float32)
-            up, up_bias, down = up[kept], up_bias[kept], down[:, kept]
-        neurons = self.gelu(self.linear(self.normalise(x, f"{name}.final_layer_norm"), up, up_bias))
+    def feed_forward(self, x: str, name: str, exact: bool) -> str:
+        normal = self.normalise(x, f"{name}.final_layer_norm")
+        neurons = self.gelu(self.linear(normal, f"{name}.fc1"))
         self.probes += [x, neurons]
-        return self.op("Add", x, self.linear(neurons, down, bias, exact))
+        return self.op("Add", x, self.linear(neurons, f"{name}.fc2", exact))

@@ -1,5 +1,8 @@
 """The errors that users see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SdrError(Exception):
     """Something that the user can put right. Its message is the whole report."""
@@ -7,6 +10,15 @@ class SdrError(Exception):
 
 class MediaError(SdrError):
     """A file that cannot be read as a recording."""
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Around the imports of an optional dependency."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SdrError(f'{purpose} needs {error.name}: pip install ".[{extra}]"') from error
 
 
 def plain(message: str) -> str:

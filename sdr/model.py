@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import shutil
 import zipfile
 import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from sdr.encoder import ENCODERS, EncoderSpec
 from sdr.errors import SdrError
@@ -15,24 +17,35 @@ from sdr.language import Language
 from sdr.runtime import BUNDLED
 from sdr.units import Floats
 
-DEFAULT = "default"
+NAMED = {"default": BUNDLED, "accurate": BUNDLED / "accurate"}
 FORMAT = 1
 MANIFEST, HEAD = "model.json", "head.safetensors"
 UNITS, SYLLABLES, WORDS = "units", "syllables", "words"  # the language models
 
+OF_ENCODER = "encoder."  # begins the names of the arrays in HEAD that change the encoder
 
-def write_manifest(folder: Path, **entries: str) -> None:
+
+def write_manifest(folder: Path, **entries: Any) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / MANIFEST).write_text(json.dumps({"format": FORMAT, **entries}) + "\n", "utf-8")
 
 
-def _manifest(folder: Path) -> dict[str, str]:
+def write_acoustic(folder: Path, encoder: EncoderSpec, head: dict[str, Floats]) -> None:
+    from safetensors.numpy import save
+
+    arrays = head | {OF_ENCODER + name: array for name, array in encoder.changes.items()}
+    write_manifest(folder, encoder=encoder.name, pool_after=encoder.pool_after)
+    # safetensors would write a transposed array's bytes as they lie.
+    (folder / HEAD).write_bytes(save({name: each.copy("C") for name, each in arrays.items()}))
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = dict(json.loads((folder / MANIFEST).read_text("utf-8")))
         newer = manifest["format"] > FORMAT
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise SdrError(
-            f"{folder} is neither `{DEFAULT}` nor a model folder with a valid {MANIFEST}."
+            f"{folder} is not {', '.join(NAMED)} or a model folder with a valid {MANIFEST}."
         ) from error
     if newer:
         raise SdrError(f"The model {folder} was written by a newer sdr; upgrade to use it.")
@@ -45,7 +58,8 @@ class Model:
 
     @classmethod
     def named(cls, name: str | Path | None = None) -> "Model":
-        model = cls(BUNDLED if name in (None, DEFAULT) else Path(str(name)).absolute())
+        name = name or "default"
+        model = cls(NAMED[name] if isinstance(name, str) and name in NAMED else Path(name).absolute())
         _manifest(model.folder)
         return model
 
@@ -62,11 +76,11 @@ class Model:
         digest = hashlib.sha256()
         for path in (self._file(HEAD), *map(self._language_file, (UNITS, SYLLABLES, WORDS))):
             digest.update(path.read_bytes())
-        name = DEFAULT if self.folder == BUNDLED else self.folder.name
+        name = "default" if self.folder == BUNDLED else self.folder.name
         return f"{name}@{digest.hexdigest()[:10]}"
 
     @cached_property
-    def weights(self) -> dict[str, Floats]:
+    def _arrays(self) -> dict[str, Floats]:
         from safetensors import SafetensorError
         from safetensors.numpy import load_file
 
@@ -76,19 +90,36 @@ class Model:
             raise SdrError(f"{self._file(HEAD)} is damaged: {error}.") from error
 
     @cached_property
+    def weights(self) -> dict[str, Floats]:
+        """The head's, as they are stored."""
+        return {k: v for k, v in self._arrays.items() if not k.startswith(OF_ENCODER)}
+
+    @cached_property
     def head(self) -> Head:
         return Head(self.weights)
 
     @cached_property
-    def encoder_name(self) -> str:
-        name = _manifest(self._file(HEAD).parent).get("encoder", "")
-        if name not in ENCODERS:
-            raise SdrError(f"The model {self.folder} needs an unknown encoder, {name}.")
-        return name
-
-    @cached_property
     def encoder(self) -> EncoderSpec:
-        return replace(ENCODERS[self.encoder_name], resting=self.weights.get("resting"))
+        manifest = _manifest(self._file(HEAD).parent)
+        spec = ENCODERS.get(manifest.get("encoder", ""))
+        if not spec or manifest.get("pool_after") not in range(min(spec.taps)):
+            raise SdrError(f"The {MANIFEST} of {self.folder} names no encoder that sdr knows.")
+        names = [name for name in self._arrays if name.startswith(OF_ENCODER)]
+        changes = {name.removeprefix(OF_ENCODER): self._arrays[name] for name in names}
+        return replace(spec, pool_after=manifest["pool_after"], changes=changes)
+
+    def check_apart(self, folder: Path) -> None:
+        if folder.resolve() in (each.resolve() for each in (self.folder, *NAMED.values())):
+            raise SdrError("The new model needs a folder of its own.")
+
+    def copy_to(self, folder: Path) -> None:
+        """Starts a model that differs from this one in part."""
+        if self.folder == BUNDLED:
+            write_manifest(folder)
+        else:
+            folder.mkdir(parents=True, exist_ok=True)
+            for file in filter(Path.is_file, self.folder.iterdir()):
+                shutil.copyfile(file, folder / file.name)  # not its mode, which may be read-only
 
     def language(self, name: str) -> Language:
         path = self._language_file(name)

@@ -1,0 +1,103 @@
+"""Fine-tunes a model's encoder, by low-rank updates, together with its head. It resumes."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from corpora.acoustic import Checkpoint, TrainableHead, ctc_loss, learning_share, set_up_torch
+from corpora.corpus import Utterance, hold_out, read_corpus
+from corpora.low_rank import TrainableEncoder
+from corpora.windows import WindowMaker, read_sounds, shuffled, typical_window
+from sdr.encoder import EncoderSpec
+from sdr.errors import SdrError
+from sdr.head import CLIP
+from sdr.mel import log_mel
+from sdr.model import Model, write_acoustic
+from sdr.runtime import usable_cores
+from sdr.units import Floats
+
+ROUND = 16  # sentences; a checkpoint follows each round
+SYLLABLES_A_STEP = 150
+ENCODER_RATE, HEAD_RATE = 0.008, 1e-4
+HARSH_SHARE = 0.75
+
+
+class Tuned(nn.Module):
+    def __init__(self, spec: EncoderSpec, weights: dict[str, Floats]) -> None:
+        super().__init__()
+        self.encoder, self.head = TrainableEncoder(spec), TrainableHead.of(weights)
+        self.centre, self.spread = (torch.tensor(weights[name]) for name in ("centre", "spread"))
+
+    def forward(self, samples: Floats) -> tuple[Tensor, Tensor]:
+        features = self.encoder(torch.from_numpy(log_mel(samples, self.encoder.spec.mel_bins)))
+        return self.head(((features - self.centre) / self.spread).clamp(-CLIP, CLIP))
+
+
+def _round(
+    tuned: Tuned,
+    optimiser: torch.optim.Optimizer,
+    maker: WindowMaker,
+    sentences: list[Utterance],
+    number: int,
+) -> float:
+    """Learns from the sentences, and returns the loss a syllable that they had."""
+    rng = np.random.default_rng([number, 1])
+    torch.manual_seed(number)
+    halves = sentences[: ROUND // 2], sentences[ROUND // 2 :]
+    windows = [w for half in halves for w in maker.windows(half, rng, rng.random() < HARSH_SHARE)]
+    total, waiting = 0.0, 0
+    for place, (samples, said) in enumerate(windows, 1):
+        loss = ctc_loss(*tuned(samples), torch.tensor(said, dtype=torch.long))
+        (loss / SYLLABLES_A_STEP).backward()
+        total, waiting = total + loss.item(), waiting + len(said)
+        if waiting >= SYLLABLES_A_STEP or place == len(windows):
+            optimiser.step()
+            optimiser.zero_grad()
+            waiting = 0
+    return total / sum(len(each.syllables) for each in sentences)
+
+
+def tune_model(
+    table: Path,
+    out: Path,
+    model: str,
+    noise: Path | None,
+    passes: float,
+    pool_after: int | None,
+    work: Path,
+    jobs: int | None,
+    encoding: str,
+) -> None:
+    base = Model.named(model)
+    base.check_apart(out)
+    spec = base.encoder if pool_after is None else replace(base.encoder, pool_after=pool_after)
+    if spec.pool_after >= min(spec.taps):
+        raise SdrError(f"--pool-after must be below {min(spec.taps)} for this model.")
+    training, _ = hold_out(read_corpus(table, encoding))
+    rng = np.random.default_rng(0)
+    order = [each for _ in range(int(passes) + 1) for each in shuffled(training, rng)]
+    starts = np.arange(0, passes * len(training), ROUND, int)
+
+    sounds = read_sounds(training, noise)
+    set_up_torch(jobs or usable_cores())
+    tuned, maker = Tuned(spec, base.weights), WindowMaker(sounds)
+    with torch.no_grad():
+        tuned(typical_window(sounds))
+    rates = {tuned.encoder: ENCODER_RATE, tuned.head: HEAD_RATE}
+    optimiser = torch.optim.Adam([{"params": part.parameters()} for part in rates], betas=(0.9, 0.98))
+    run = base.identity, spec, passes, [each.syllables for each in training]
+    checkpoint = Checkpoint(work, run, tuned, optimiser)
+    for number in (progress := tqdm(range(checkpoint.resume(), len(starts)), "Tuning")):
+        for group, rate in zip(optimiser.param_groups, rates.values(), strict=True):
+            group["lr"] = rate * learning_share((number + 0.5) / len(starts))
+        sentences = order[starts[number] : starts[number] + ROUND]
+        progress.set_postfix(loss=_round(tuned, optimiser, maker, sentences, number))
+        checkpoint.save(number + 1)
+
+    base.copy_to(out)
+    spec = replace(spec, changes=tuned.encoder.changes())
+    write_acoustic(out, spec, base.weights | tuned.head.arrays())

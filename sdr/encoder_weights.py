@@ -1,0 +1,43 @@
+"""Whisper's published weights, with a model's pruning and low-rank updates applied."""
+
+from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+
+from sdr.encoder import RESTING, EncoderSpec
+from sdr.units import Floats
+
+HEAD_WIDTH = 64  # of an attention head
+UPDATE_PARTS = ("down", "up", "shift")  # a layer adds `up @ down @ x + shift` to its output
+
+
+class EncoderWeights:
+    def __init__(self, spec: EncoderSpec, path: Path) -> None:
+        self.changes, self.tensors = spec.changes, safe_open(path, "numpy")
+        self.width = len(self["conv1.bias"])
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.tensors.get_tensor(f"model.encoder.{name}").astype(np.float32)
+
+    def norm(self, name: str) -> tuple[Floats, Floats]:
+        return self[f"{name}.weight"], self[f"{name}.bias"]
+
+    def linear(self, name: str) -> tuple[Floats, Floats]:
+        """A matrix with a row an output, and a bias. A convolution's input is its three frames."""
+        matrix = self[f"{name}.weight"]
+        if matrix.ndim == 3:
+            matrix = matrix.transpose(0, 2, 1).reshape(len(matrix), -1)
+        keys = name.endswith("k_proj")  # the one layer with no bias
+        bias = np.zeros(len(matrix), np.float32) if keys else self[f"{name}.bias"]
+        if RESTING in self.changes and name.endswith(("fc1", "fc2")):
+            resting = self.changes[RESTING][int(name.split(".")[1])].astype(np.float32)
+            kept = np.isnan(resting)
+            if name.endswith("fc1"):
+                matrix, bias = matrix[kept], bias[kept]
+            else:
+                matrix, bias = matrix[:, kept], bias + matrix[:, ~kept] @ resting[~kept]
+        if f"{name}.up" in self.changes:
+            down, up, shift = (self.changes[f"{name}.{p}"].astype(np.float32) for p in UPDATE_PARTS)
+            matrix, bias = matrix + up @ down, bias + shift
+        return matrix, bias
