@@ -8,21 +8,16 @@ from pathlib import Path
 import click
 
 from benchmarks import whisper_peer
-from benchmarks.common import (
-    CONDITIONS,
-    data_argument,
-    indexed,
-    judged,
-    table,
-    whole_process,
-    work_option,
-)
+from benchmarks.common import CONDITIONS, data_argument, indexed, judged, table, work_option
+from benchmarks.processes import whole_process
 from benchmarks.text_search import Whoosh
 from indexer import Archive, trec
 from indexer.evaluation import DEPTH, Evaluation
 from indexer.recognition_error import character_errors, error_rates, read_transcripts
 from indexer.recordings import LEAST_SPEECH
 from sdr import Settings
+from sdr.commands import model_option
+from sdr.model import Model
 from sdr.pinyin import read_text
 from sdr.syllables import BASES, NAMES, TONES
 from sdr.tables import read_file, read_records
@@ -44,50 +39,50 @@ def errors(archive, truth):
         return error_rates(db, truth)
 
 
-def ours(data, work, truth):
+def folder_of(work, model, name):
+    return work / (name if model == "default" else f"{Path(model).name}-{name}")
+
+
+def ours(data, work, truth, model, conditions):
     folder, rows = data / "archive", {}
-    pinyin, hanzi = (
-        judged(folder / name, folder / "qrels.txt") for name in ("queries.tsv", "queries-hanzi.tsv")
-    )
-    for condition in CONDITIONS:
-        archive = indexed(folder / condition, work / condition, work)
-        unpruned = indexed(
-            folder / condition, work / f"{condition}-unpruned", work, settings=Settings(prune=0)
-        )
+    sets = {
+        "pinyin queries": judged(folder / "queries.tsv", folder / "qrels.txt"),
+        "hanzi queries": judged(folder / "queries-hanzi.tsv", folder / "qrels.txt"),
+        "whole sentences in hanzi": sentence_queries(folder / "utterances.tsv", str),
+        "whole sentences in pinyin": sentence_queries(
+            folder / "utterances.tsv", lambda text: " ".join(toneless(text))
+        ),
+    }
+    for condition in conditions:
+        archive = indexed(folder / condition, folder_of(work, model, condition), work, model=model)
         archive.close()
         status, rates = archive.status(), errors(archive, truth)
-        figures = {
-            "MAP, pinyin queries": archive.evaluate(*pinyin).map,
-            "MAP, hanzi queries": archive.evaluate(*hanzi).map,
-            "MAP, whole sentences in hanzi": archive.evaluate(
-                *sentence_queries(folder / "utterances.tsv", str)
-            ).map,
-            "MAP, whole sentences in pinyin": archive.evaluate(
-                *sentence_queries(folder / "utterances.tsv", lambda text: " ".join(toneless(text)))
-            ).map,
-            "MAP, pinyin queries, `--prune 0`": unpruned.evaluate(*pinyin).map,
-        }
-        with tempfile.TemporaryDirectory() as scratch:
-            shutil.copytree(archive.folder, scratch, dirs_exist_ok=True)
-            mixed = indexed(data / "broadcast", scratch, work)
-            figures["MAP, pinyin queries, with `broadcast` added"] = mixed.evaluate(*pinyin).map
-            unclear = mixed.status()["unclear"]
-        figures |= {
-            f"{name} error": f"{rates[name]:.1%}" for name in ("toneless", "tonal", "hanzi")
-        }
+        figures = {f"MAP, {name}": archive.evaluate(*each).map for name, each in sets.items()}
+        for name in ("toneless", "tonal", "hanzi"):
+            figures[f"{name} error"] = f"{rates[name]:.1%}"
         figures["MB an hour"] = f"{status['bytes'] / 1e6 / status['hours']:.2f}"
         figures["flagged as hard to follow"] = f"{len(status['unclear'])} of {status['recordings']}"
         for name, figure in figures.items():
             rows.setdefault(name, [name]).append(figure)
-    table("sdr", ["", *CONDITIONS], rows.values())
-    for kind in sorted((data / "broadcast").iterdir()):
-        spoken = [
-            r
-            for r in indexed(kind, work / kind.name, work).recordings()
-            if r.speech >= LEAST_SPEECH
-        ]
-        flagged = sum(name.startswith(kind.name) for name in unclear)
-        print(f"\nbroadcast/{kind.name}: {flagged} of {len(spoken)} with speech are flagged")
+    table(f"sdr, {model} model", ["", *conditions], rows.values())
+
+
+def side_effects(data, work):
+    """What pruning the networks, and sharing an archive with foreign speech, cost."""
+    folder, rows = data / "archive", []
+    pinyin = judged(folder / "queries.tsv", folder / "qrels.txt")
+    for condition in CONDITIONS:
+        audio, whole = folder / condition, Settings(prune=0)
+        unpruned = indexed(audio, work / f"{condition}-unpruned", work, settings=whole)
+        with tempfile.TemporaryDirectory() as scratch:
+            shutil.copytree(work / condition, scratch, dirs_exist_ok=True)
+            mixed = indexed(data / "broadcast", scratch, work)
+            rows.append([condition, *(each.evaluate(*pinyin).map for each in (unpruned, mixed))])
+            spoken = [r for r in mixed.recordings() if r.speech >= LEAST_SPEECH]
+    table("MAP, pinyin queries", ["", "`--prune 0`", "with `broadcast` added"], rows)
+    for kind in sorted(path.name for path in (data / "broadcast").iterdir()):
+        flags = [r.unclear for r in spoken if r.name.startswith(f"{kind}/")]
+        print(f"\nbroadcast/{kind}: {sum(flags)} of {len(flags)} with speech are flagged")
 
 
 def as_archive(texts, scratch):
@@ -102,8 +97,8 @@ def as_archive(texts, scratch):
     return archive
 
 
-def beside_peer(data, work, truth, size, condition, every):
-    folder = data / "archive"
+def beside_peer(data, work, truth, model, condition, every):
+    folder, size = data / "archive", Model.named(model).encoder.name
     audio, out = (
         sorted((folder / condition).iterdir())[::every],
         work / f"{size}-{condition}-{every}.json",
@@ -118,7 +113,7 @@ def beside_peer(data, work, truth, size, condition, every):
         if (found := texts.keys() & docs)
     }
     truth = {name: truth[name] for name in texts}
-    archive = indexed(audio, work / f"{condition}-{every}", work)
+    archive = indexed(audio, folder_of(work, model, f"{condition}-{every}"), work, model=model)
     rates = errors(archive, truth)
     rows = [
         [
@@ -153,17 +148,18 @@ def beside_peer(data, work, truth, size, condition, every):
 
 @click.command()
 @data_argument
-@click.option("--peer", "peers", multiple=True, help="A Whisper size, such as small.")
-@click.option("--every", default=1, help="Compare with the peer on every nth recording.")
-@click.option("--condition", "conditions", multiple=True, default=CONDITIONS, help="For the peer.")
+@model_option
+@click.option("--every", default=1, help="Compare with the peer on every nth recording; 0: none.")
+@click.option("--condition", "conditions", multiple=True, default=CONDITIONS)
 @work_option
-def main(data, peers, every, conditions, work):
-    """DATA holds archive/ and broadcast/."""
+def main(data, model, every, conditions, work):
+    """DATA holds archive/ and broadcast/. The peer is the Whisper of the model's own size."""
     truth = read_transcripts(read_file(data / "archive/utterances.tsv"), "")
-    ours(data, work, truth)
-    for size in peers:
-        for condition in conditions:
-            beside_peer(data, work, truth, size, condition, every)
+    ours(data, work, truth, model, conditions)
+    if model == "default" and conditions == CONDITIONS:
+        side_effects(data, work)
+    for condition in conditions if every else ():
+        beside_peer(data, work, truth, model, condition, every)
 
 
 if __name__ == "__main__":

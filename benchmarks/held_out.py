@@ -8,8 +8,8 @@ import numpy as np
 from corpora import augment
 from corpora.collection import radio, write_judgements, write_opus, write_table
 from corpora.corpus import hold_out, read_corpus
-from corpora.windows import read_sounds
 from corpora.text import cut_words
+from corpora.windows import read_sounds
 from sdr.audio import read_audio
 from sdr.pinyin import HANZI_RUN
 from sdr.units import SAMPLE_RATE

@@ -3,54 +3,61 @@
 import tempfile
 import time
 from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 import click
 import numpy as np
 
 from benchmarks import whisper_peer
-from benchmarks.common import SDR, table, whole_process, work_option
+from benchmarks.common import table, work_option
+from benchmarks.processes import SDR, whole_process
 from corpora.collection import write_opus
 from indexer import Archive, Recipe, batch, inverted
 from sdr import passes, recognizer
 from sdr.audio import read_audio
+from sdr.commands import model_option
+from sdr.model import Model
 from sdr.units import SAMPLE_RATE
 
+PEERS = {"small": ("small", "tiny"), "turbo": ("turbo",)}  # by the model's encoder
 
-def share_after_the_head(audio, folder):
+
+def share_after_the_head(audio, folder, model):
     """Processor time in lattices, networks and the index, as a share of all."""
     spent = Counter()
 
-    def time_calls(owner, name):
-        function = getattr(owner, name)
-
+    def timing(function):
         def timed(*arguments):
             began = time.thread_time()
             result = function(*arguments)
-            spent[name] += time.thread_time() - began
+            spent[function] += time.thread_time() - began
             return result
 
-        setattr(owner, name, timed)
+        return timed
 
-    for stage in (
+    stages = (
         (recognizer, "find_segments"),
         (passes.Passes, "__call__"),
         (batch.Batch, "_finish"),
-    ):
-        time_calls(*stage)
-    time_calls(inverted, "update")
-    inverted.SMALL_ARCHIVE = 0  # write postings, as a large archive would
-    began = time.process_time()
-    Archive(folder).add(audio, Recipe())
+        (inverted, "update"),
+    )
+    with ExitStack() as patches:
+        patches.enter_context(patch.object(inverted, "SMALL_ARCHIVE", 0))  # write postings too
+        for owner, name in stages:
+            patches.enter_context(patch.object(owner, name, timing(getattr(owner, name))))
+        began = time.process_time()
+        Archive(folder).add(audio, Recipe(model))
     return spent.total() / (time.process_time() - began)
 
 
 @click.command()
 @click.argument("folder", type=Path)
 @click.option("--every", default=1, help="Use every nth recording.")
-@click.option("--peer", "peers", multiple=True, default=["small", "tiny"])
+@model_option
 @work_option
-def main(folder, every, peers, work):
+def main(folder, every, model, work):
     """FOLDER holds short recordings. They are also joined into one long one."""
     files, rows = sorted(folder.iterdir())[::every], []
     joined = np.concatenate([read_audio(path) for path in files])
@@ -58,18 +65,17 @@ def main(folder, every, peers, work):
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         write_opus(scratch / "joined.opus", joined)
-        whole_process(
-            *SDR, "index", files[0], "--archive", scratch / "first"
-        )  # download and compile
+        index = *SDR, "index", "--model", model, "--archive"
+        whole_process(*index, scratch / "first", files[0])  # download and compile
         # Batches are drawn from one file, and workers need several.
         shapes = {
             "short files": (files, "workers"),
             "one file": ([scratch / "joined.opus"], "batched"),
         }
         for shape, (audio, mode) in shapes.items():
-            ours = whole_process(*SDR, "index", *audio, "--archive", scratch / shape)
+            ours = whole_process(*index, scratch / shape, *audio)
             costs = {"sdr": ours}
-            for size in peers:
+            for size in PEERS[Model.named(model).encoder.name]:
                 for each in ("greedy", mode):
                     command = whisper_peer.command(size, each, audio, scratch / "out.json", work)
                     costs[f"faster-whisper {size}, {each}"] = whole_process(*command)
@@ -78,7 +84,7 @@ def main(folder, every, peers, work):
                 rows.append([shape, who, *ratios, f"{cost.megabytes:.0f}"])
         heading = ["", "", "times real time", "time against sdr's", "private MB"]
         table(f"{len(files)} recordings, {seconds / 60:.1f} minutes", heading, rows)
-        share = share_after_the_head(files, scratch / "profiled")
+        share = share_after_the_head(files[::2], scratch / "profiled", model)
     print(f"\nLattices, networks and the index take {share:.1%} of sdr's processor time.")
 
 

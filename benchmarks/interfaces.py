@@ -8,7 +8,8 @@ from urllib.parse import quote
 import click
 import numpy as np
 
-from benchmarks.common import SDR, fetch, serving, table, timed, whole_process
+from benchmarks.common import table, timed
+from benchmarks.processes import SDR, fetch, serving, whole_process
 from indexer import Archive
 
 QUERY = "经济发展"
@@ -53,7 +54,7 @@ def measure(folder, scratch):
         routes |= {
             f"/api/…/{name}": f"api/{own}/{name}?start={middle}" for name in ("clip", "waveform")
         }
-    with serving(archive.folder) as (site, _):
+    with serving(archive.folder) as (site, *_):
         times |= {
             f"`GET {name}`": first_and_later(fetch, site + path) for name, path in routes.items()
         }

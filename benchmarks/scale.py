@@ -1,8 +1,12 @@
 """Search speed, build time, size and MAP as a simulated archive grows around the real one."""
 
+import os
 import shutil
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from unittest.mock import patch
 from urllib.parse import quote
 
 import click
@@ -10,19 +14,15 @@ import numpy as np
 
 from benchmarks.common import (
     CONDITIONS,
-    SDR,
     data_argument,
-    fetch,
     indexed,
     judged,
-    private_megabytes,
-    serving,
     spread,
     table,
     timed,
-    whole_process,
     work_option,
 )
+from benchmarks.processes import SDR, fetch, private_megabytes, serving, whole_process
 from benchmarks.simulation import Confusions, Simulation
 from benchmarks.text_search import Fts5, Whoosh
 from indexer import Archive, inverted
@@ -33,6 +33,9 @@ from sdr.network import EMPTY
 from sdr.syllables import BASES, TONES
 from sdr.tables import read_file
 
+PEERS = {"FTS5": Fts5, "Whoosh": Whoosh}
+MIXED = "all but filters"
+FILES_AN_HOUR, UNCHANGED_FILES = 143, 10_000
 COMMON = ["shi", "de", "yi shi", "zhong guo", "wo men de", "yi"]
 FILTERS = ["programme:show7", "date:2024-01-02", "programme:show3 date:2024"]
 
@@ -63,99 +66,127 @@ def top_ten_map(archive, queries, qrels):
 
 
 def exhaustively(folder, measurement):
-    usual, inverted.SMALL_ARCHIVE = inverted.SMALL_ARCHIVE, 1 << 40
-    try:
+    with patch.object(inverted, "SMALL_ARCHIVE", 1 << 40):
         return measurement(Archive(folder))
-    finally:
-        inverted.SMALL_ARCHIVE = usual
+
+
+def query_kinds(simulation, queries):
+    starts = np.random.default_rng(0).integers(len(simulation.syllables) - 20, size=30)
+    drawn = [[BASES[s // TONES] for s in simulation.syllables[n : n + 16]] for n in starts]
+    kinds = {
+        "words and names": list(queries.values())[::8],
+        "commonest syllables": COMMON,
+        "sentences": [" ".join(each) for each in drawn[:10]],
+        "running text": [" ".join(each[: 2 + n % 3]) for n, each in enumerate(drawn[10:])],
+    }
+    mixed = [query for each in kinds.values() for query in each]
+    filtered = [f"{query} {FILTERS[n % 3]}" for n, query in enumerate(mixed[::3])]
+    return {MIXED: mixed, **kinds, "with filters": filtered}
+
+
+def build(archive, simulation, hours):
+    """Seconds taken, and the most private memory that it added."""
+    began, before, peak = time.perf_counter(), private_megabytes("self"), 0
+    with ThreadPoolExecutor(1) as pool:
+        job = pool.submit(lambda: [simulation.add_hour(archive, hour) for hour in hours])
+        while wait([job], 0.05).not_done:
+            peak = max(peak, private_megabytes("self") - before)
+    job.result()
+    inverted.update(archive.database)
+    return time.perf_counter() - began, peak
+
+
+def through_processes(archive, queries):
+    commands = (
+        (*SDR, "search", "bei jing", "--archive", archive.folder),
+        (sys.executable, "-c", "import numpy"),
+    )
+    ours, numpy = np.median([[whole_process(*c).seconds for c in commands] for _ in range(5)], 0)
+    with serving(archive.folder) as (site, pid, _):
+        return {
+            "`sdr search`, s / times `import numpy`": f"{ours:.2f} / {ours / numpy:.1f}",
+            "results page, ms": milliseconds(lambda q: fetch(f"{site}?q={quote(q)}"), queries),
+            "server's private MB": f"{private_megabytes(pid):.0f}",
+        }
+
+
+def adding_an_hour(folder, files, work):
+    """The encoder's output is cached, so that the archive's part is not lost beside it."""
+    options = "--archive", folder, "--feature-cache", work / "features"
+    return whole_process(*SDR, "index", *files, *options).seconds
+
+
+def unchanged_files(audio, scratch):
+    """Their bytes are wiped after the first run, so a second that read any would fail."""
+    folder, command = scratch / "files", (*SDR, "index", "--archive", scratch / "unchanged")
+    folder.mkdir()
+    first = shutil.copy(audio, folder / "first.opus")
+    whole_process(*command, folder)
+    for number in range(1, UNCHANGED_FILES):
+        os.link(first, folder / f"{number}.opus")
+    whole_process(*command, folder)
+    was = first.stat()
+    first.write_bytes(bytes(was.st_size))
+    os.utime(first, ns=(was.st_atime_ns, was.st_mtime_ns))
+    return whole_process(*command, folder).seconds
 
 
 @click.command()
 @data_argument
 @click.option("--hours", "sizes", multiple=True, default=[100, 1000])
-@click.option("--peers-at", default=1000, help="The size at which Whoosh and FTS5 are timed.")
+@click.option("--peer", "peers", multiple=True, default=list(PEERS), type=click.Choice(list(PEERS)))
+@click.option("--peers-at", default=1000, help="The size at which peers and adding are timed.")
 @click.option("--exhaustive-at", default=100, help="The size at which every passage is scored too.")
-@click.option("--export-at", default=1000, help="The size at which export and import are timed.")
+@click.option("--export-at", multiple=True, default=[100, 1000], help="Sizes to export and import.")
 @work_option
-def main(data, sizes, peers_at, exhaustive_at, export_at, work):
+def main(data, sizes, peers, peers_at, exhaustive_at, export_at, work):
     """DATA holds archive/ and text/. 10,000 hours need 15 GB of disk while it runs."""
     folder, scratch = data / "archive", work / "scale"
     truth = read_transcripts(read_file(folder / "utterances.tsv"), "")
     real = [indexed(folder / condition, work / condition, work) for condition in CONDITIONS]
-    simulation = Simulation(
-        sorted((data / "text").iterdir()), [Confusions(each, truth) for each in real]
-    )
+    texts = sorted((data / "text").iterdir())
+    simulation = Simulation(texts, [Confusions(each, truth) for each in real])
     queries, planted = judged(folder / "queries.tsv", folder / "qrels.txt")
     hanzi = judged(folder / "queries-hanzi.tsv", folder / "qrels.txt")[0]
-    starts = np.random.default_rng(0).integers(len(simulation.syllables) - 20, size=30)
-    drawn = [" ".join(BASES[s // TONES] for s in simulation.syllables[n : n + 16]) for n in starts]
-    kinds = {
-        "words and names": list(queries.values())[::8],
-        "commonest syllables": COMMON,
-        "sentences": drawn[:10],
-        "stretches of running text": [
-            " ".join(each.split()[: 2 + n % 3]) for n, each in enumerate(drawn[10:])
-        ],
-    }
-    mixed = [query for each in kinds.values() for query in each]
-    kinds["with filters"] = [f"{query} {FILTERS[n % 3]}" for n, query in enumerate(mixed[::3])]
+    kinds = query_kinds(simulation, queries)
     shutil.rmtree(scratch, ignore_errors=True)
     real[1].close()
     archive, built, building = Archive(shutil.copytree(real[1].folder, scratch / "archive")), 0, 0.0
     for hours in sorted(sizes):
-        began = time.perf_counter()
-        for hour in range(built, hours):
-            simulation.add_hour(archive, hour)
-        inverted.update(archive.database)
-        built, building = hours, building + time.perf_counter() - began
+        seconds, megabytes = build(archive, simulation, range(built, hours))
+        built, building = hours, building + seconds
         rows = {
-            "build, s": f"{building:.0f}",
+            "build, s / private MB added": f"{building:.0f} / {megabytes:.0f}",
             "MB an hour": f"{archive.status()['bytes'] / 1e6 / hours:.2f}",
         }
-        for kind, each in {"all but filters": mixed, **kinds}.items():
+        for kind, each in kinds.items():
             rows[f"search, {kind}, ms"] = milliseconds(archive.search, each)
-        if hours == peers_at:
-            for peer in (
-                Fts5(scratch / "fts5", one_best(archive)),
-                Whoosh(scratch / "whoosh", one_best(archive)),
-            ):
-                rows[f"{type(peer).__name__}, ms"] = milliseconds(
-                    lambda q, peer=peer: peer.search(q.split(), 10), mixed
-                )
-        commands = (
-            (*SDR, "search", "bei jing", "--archive", archive.folder),
-            (sys.executable, "-c", "import numpy"),
-        )
-        ours, numpy = (
-            np.median([whole_process(*command).seconds for _ in range(7)]) for command in commands
-        )
-        rows["`sdr search`, s / times `import numpy`"] = f"{ours:.2f} / {ours / numpy:.1f}"
-        with serving(archive.folder) as (site, pid):
-            pages = milliseconds(
-                lambda q: fetch(f"{site}?q={quote(q)}"), mixed + kinds["with filters"]
-            )
-            rows |= {
-                "results page, ms": pages,
-                "server's private MB": f"{private_megabytes(pid):.0f}",
-            }
+        rows |= through_processes(archive, kinds[MIXED][::2] + kinds["with filters"][::2])
         simulated = simulation.relevant(hanzi, hours)
         qrels = {key: planted[key] | simulated[key] for key in queries}
-        measurements = {
-            "MAP": lambda a, r=qrels: a.evaluate(queries, r).map,
-            "MAP of the top ten": lambda a, r=qrels: top_ten_map(a, queries, r),
-        }
-        for name, measurement in measurements.items():
-            rows[name] = measurement(archive)
-            if hours == exhaustive_at:
-                rows[f"{name}, scoring every passage"] = exhaustively(archive.folder, measurement)
-        if hours == export_at:
-            for verb, target in (("export", archive.folder), ("import", scratch / "copy")):
-                rows[f"{verb}, s / private MB"] = "{:.0f} / {:.0f}".format(
-                    *whole_process(*SDR, verb, scratch / "out.h5", "--archive", target)
+        top_ten = partial(top_ten_map, queries=queries, qrels=qrels)
+        rows["MAP"] = archive.evaluate(queries, qrels).map
+        rows["MAP of the ten hits"] = top_ten(archive)
+        if hours == exhaustive_at:
+            rows["the same, scoring every passage"] = exhaustively(archive.folder, top_ten)
+        if hours in export_at:
+            for verb, target in (("export", archive.folder), ("import", scratch / f"{hours}")):
+                cost = whole_process(*SDR, verb, scratch / f"{hours}.h5", "--archive", target)
+                rows[f"{verb}, s / private MB"] = "{:.0f} / {:.0f}".format(*cost)
+        if hours == peers_at:
+            for name in peers:
+                peer = PEERS[name](scratch / name, one_best(archive))
+                rows[f"{name}, ms"] = milliseconds(
+                    lambda q, p=peer: p.search(q.split(), 10), kinds[MIXED]
                 )
-        table(
-            f"{hours:,} simulated hours; times are median / 95th percentile", ["", ""], rows.items()
-        )
+            hour = sorted((folder / "clean").iterdir())[:FILES_AN_HOUR]
+            times = [adding_an_hour(to, hour, work) for to in (archive.folder, scratch / "empty")]
+            rows["adding an hour here / to an empty archive, s"] = "{:.1f} / {:.1f}".format(*times)
+            archive.remove(map(str, hour))
+        title = f"{hours:,} simulated hours; times are median / 95th percentile"
+        table(title, ["", ""], rows.items())
+    seconds = unchanged_files(folder / "clean/d000.opus", scratch)
+    print(f"\nA run over {UNCHANGED_FILES:,} unchanged files takes {seconds:.1f} s.")
     shutil.rmtree(scratch)
 
 

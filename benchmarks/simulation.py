@@ -1,7 +1,8 @@
-"""Simulated archives: real text, with each syllable drawn from the sets that real speech gave."""
+"""Simulated archives: real and generated text, spoken in the sets that real speech gave."""
 
 from difflib import SequenceMatcher
 
+import numba
 import numpy as np
 
 from corpora.text import read_texts
@@ -9,8 +10,10 @@ from indexer import inverted, recordings
 from indexer.batch import POSTINGS_EVERY
 from indexer.recordings import Content, Recording
 from sdr.lattice import ranges
-from sdr.lexicon import BREAK
+from sdr.lexicon import BREAK, unpack
+from sdr.model import WORDS, Model
 from sdr.network import CROSSING, EMPTY, Network
+from sdr.ngram import ROOT, advance
 from sdr.pinyin import read_text
 from sdr.syllables import BASES, TONES
 from sdr.units import FRAME_RATE
@@ -54,16 +57,44 @@ class Confusions:
         return Network(sets, arcs, np.zeros(0, CROSSING))
 
 
+@numba.njit
+def _walk(trie, running, chances):
+    """`running` sums the n-grams' probabilities. What a history leaves over goes to its suffix."""
+    words, state = np.empty(len(chances), np.int64), ROOT
+    for place, chance in enumerate(chances):
+        node = state
+        while True:
+            first, end = trie.children[node], trie.children[node + 1]
+            listed = running[end - 1] - running[first - 1]
+            if chance < listed or node == ROOT:
+                break
+            node, chance = trie.suffix[node], (chance - listed) / (1 - listed)
+        drawn = np.searchsorted(running[first : end - 1], running[first - 1] + chance)
+        words[place] = trie.word[first + drawn]
+        state = np.int64(advance(trie, state, words[place])[1])
+    return words
+
+
+def generated_text(words):
+    """Characters and syllables drawn from the bundled word model."""
+    language = Model.named().language(WORDS)
+    trie, chances = language.ngram.trie, np.random.default_rng(0).random(words)
+    drawn = _walk(trie, np.exp(trie.log_probability.astype(float)).cumsum(), chances)
+    drawn = drawn[language.keys[drawn] > 0]
+    syllables = unpack(language.keys).astype(np.int16)[drawn]
+    return "".join(np.array(language.ngram.words, object)[drawn]), syllables[syllables >= 0]
+
+
 class Simulation:
     """Hour n is always the same: blocks of text drawn at random, clean if n is even, else radio."""
 
     def __init__(self, texts, confusions):
         text = read_texts(texts)
-        syllables = text.syllables()[0]
-        self.characters = "".join(
-            text.words[token][0] for token in text.tokens.tolist() if token != BREAK
-        )
-        self.syllables, self.confusions = syllables[syllables != BREAK].astype(int), confusions
+        tokens, syllables = text.tokens[text.tokens != BREAK], text.syllables()[0]
+        characters, generated = generated_text(len(tokens))
+        self.characters = "".join(text.words[token][0] for token in tokens.tolist()) + characters
+        self.syllables = np.r_[syllables[syllables != BREAK], generated].astype(int)
+        self.confusions = confusions
 
     def blocks(self, hour):
         return np.random.default_rng(hour).integers(

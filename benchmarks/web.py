@@ -13,18 +13,8 @@ import av
 import click
 import numpy as np
 
-from benchmarks.common import (
-    SDR,
-    data_argument,
-    fetch,
-    indexed,
-    judged,
-    serving,
-    spread,
-    table,
-    timed,
-    work_option,
-)
+from benchmarks.common import data_argument, indexed, judged, spread, table, timed, work_option
+from benchmarks.processes import SDR, fetch, serving
 from indexer import Archive
 from sdr.audio import mono_frame, read_audio
 from sdr.units import SAMPLE_RATE
@@ -84,7 +74,7 @@ def main(data, seconds, endings, work):
     with tempfile.TemporaryDirectory() as scratch:
         archive = Archive(shutil.copytree(work / "clean", Path(scratch, "archive")))
         archive.search(queries[0])
-        with serving(archive.folder) as (site, _):
+        with serving(archive.folder) as (site, *_):
             fetch(f"{site}?q=de")
             pairs = [
                 (timed(archive.search, q), timed(fetch, f"{site}?q={quote(q)}")) for q in queries

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 PROMPT = "以下是普通话的句子。"  # steers it to simplified characters
-MODES = ("greedy", "batched", "workers", "default")
+NAMES = {"turbo": "large-v3-turbo"}
 
 
 def converted(size, work):
@@ -16,9 +16,8 @@ def converted(size, work):
         from ctranslate2.converters import TransformersConverter
 
         files = ["tokenizer.json", "preprocessor_config.json"]
-        TransformersConverter(f"openai/whisper-{size}", copy_files=files).convert(
-            folder, quantization="int8"
-        )
+        repository = f"openai/whisper-{NAMES.get(size, size)}"
+        TransformersConverter(repository, copy_files=files).convert(folder, quantization="int8")
     return folder
 
 

@@ -52,7 +52,7 @@ class FeatureCache:
         return np.load(path)
 
     def examples(self, utterances: list[Utterance], copy: int, share: float = 1) -> list[Example]:
-        """One augmented pass over a share of the corpus. Every third copy is mild, the rest harsh."""
+        """One augmented pass over a share of the corpus. Every third copy is a mild one."""
         order = shuffled(utterances, np.random.default_rng(copy))
         starts = range(0, math.ceil(share * len(order)), SHARD_SENTENCES)
         shards = [order[i : i + SHARD_SENTENCES] for i in starts]

@@ -1,4 +1,4 @@
-"""The encoder in PyTorch, frozen, with a trainable low-rank update to each layer (Hu et al.'s LoRA).
+"""The encoder in PyTorch, frozen, with a trainable low-rank update (LoRA) to each layer.
 
 sdr/encoder_graph.py runs the same network on ONNX Runtime, and a test holds the two together.
 """

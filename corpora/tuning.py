@@ -1,5 +1,6 @@
 """Fine-tunes a model's encoder, by low-rank updates, together with its head. It resumes."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -51,7 +52,8 @@ def _round(
     windows = [w for half in halves for w in maker.windows(half, rng, rng.random() < HARSH_SHARE)]
     total, waiting = 0.0, 0
     for place, (samples, said) in enumerate(windows, 1):
-        loss = ctc_loss(*tuned(samples), torch.tensor(said, dtype=torch.long))
+        bases, tones = tuned(samples)
+        loss = ctc_loss(bases, tones, torch.tensor(said, dtype=torch.long))
         (loss / SYLLABLES_A_STEP).backward()
         total, waiting = total + loss.item(), waiting + len(said)
         if waiting >= SYLLABLES_A_STEP or place == len(windows):
@@ -80,7 +82,7 @@ def tune_model(
     training, _ = hold_out(read_corpus(table, encoding))
     rng = np.random.default_rng(0)
     order = [each for _ in range(int(passes) + 1) for each in shuffled(training, rng)]
-    starts = np.arange(0, passes * len(training), ROUND, int)
+    starts = range(0, math.ceil(passes * len(training)), ROUND)
 
     sounds = read_sounds(training, noise)
     set_up_torch(jobs or usable_cores())
@@ -88,7 +90,9 @@ def tune_model(
     with torch.no_grad():
         tuned(typical_window(sounds))
     rates = {tuned.encoder: ENCODER_RATE, tuned.head: HEAD_RATE}
-    optimiser = torch.optim.Adam([{"params": part.parameters()} for part in rates], betas=(0.9, 0.98))
+    optimiser = torch.optim.Adam(
+        [{"params": part.parameters()} for part in rates], betas=(0.9, 0.98)
+    )
     run = base.identity, spec, passes, [each.syllables for each in training]
     checkpoint = Checkpoint(work, run, tuned, optimiser)
     for number in (progress := tqdm(range(checkpoint.resume(), len(starts)), "Tuning")):

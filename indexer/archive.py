@@ -111,7 +111,7 @@ class Archive:
         """Each recording's score, by its id."""
         with self.database.reading() as db:
             scored = self.searcher(db).score(db, query, DEPTH, self.allowed(db, query), ranking)
-        return best_of_each(scored.evidence.recordings, scored.scores.score)
+        return best_of_each(scored.recordings, scored.scores.score)
 
     def recordings(self, limit: int = -1, offset: int = 0) -> list[Recording]:
         with self.database.reading() as db:

@@ -5,7 +5,14 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -156,7 +163,8 @@ class Batch:
         try:
             outcome = future.result()
         except Exception as error:  # one file must never cost the rest of a night's batch
-            if isinstance(error, SdrError) and not isinstance(error, MediaError):
+            ours = isinstance(error, SdrError) and not isinstance(error, MediaError)
+            if ours or isinstance(error, CancelledError):  # no fault of this file's
                 raise
             reason = str(error) if isinstance(error, MediaError) else f"decoding failed: {error!r}"
             self._fail(change.source.path, reason, report)

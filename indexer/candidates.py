@@ -1,76 +1,123 @@
 """Chooses, from the postings, the passages that are worth scoring exactly."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from indexer import postings
 from indexer.likeness import ACCENT, FAR, NEAR, base_likeness
-from indexer.postings import COUNTS, Segment, term_of
+from indexer.postings import COUNTS, SPAN, Segment, term_of
+from indexer.query import Query
 from indexer.terms import Plan, spoken
-from sdr.units import Floats, Ints
+from sdr.units import Ints
 
 LEVELS = 24  # a probe's weight is rounded to a power of two
-NOISE = 2e-5  # an expected count that is worth nothing
+NOISE = 2e-6  # an expected count that is worth nothing
 STRAY_SYLLABLE = 0.02  # what a lone syllable's gain is worth beside a pair's
 # As in ranking, a second occurrence adds little.
 _WORTH = np.minimum(COUNTS, COUNTS**0.3) * 0.5 ** np.arange(LEVELS)[:, None]
-GAINS = np.log1p(np.r_[_WORTH / NOISE, _WORTH * STRAY_SYLLABLE]).astype(np.float32)
+SCALE = 4096  # gains are whole numbers, so that sums and their bounds are exact
+GAINS = np.ceil(SCALE * np.log1p(np.r_[_WORTH / NOISE, _WORTH * STRAY_SYLLABLE])).astype(np.int32)
+SPARE, SPARE_FOR_PHRASES = 12, 76
 LONG_PHRASE = 6  # syllables; it may begin well before the passage that holds most of it
 
 
 @cache
 def _like(base: int, least: float) -> list[tuple[int, float]]:
     row = base_likeness()[base]
-    return [(other, float(row[other])) for other in np.flatnonzero(row >= least).tolist()]
+    return [(other, float(row[other])) for other in np.flatnonzero(row >= 0.99 * least).tolist()]
 
 
-def _probes(plan: Plan, least: float, lone_syllables: bool) -> Ints:
-    """Pairs that meet at each node, with one side allowed to be as unlike as `least`."""
-    rows = []
-    edges = {ends: spoken(choices) for ends, choices in plan.query.edges.items()}
-    for span in plan.query.outermost:
-        inside = [(a, b) for a, b in edges if span.low <= a and b <= span.high]
-        for start, node in inside:
+class Wanted(NamedTuple):
+    """One or two syllables of a reading of the query."""
+
+    slots: Sequence[int]
+    bases: tuple[int, ...]
+    weight: float
+    plain: bool  # its readings are few, so like sounds are worth a look
+
+
+def _wanted(query: Query) -> Iterator[Wanted]:
+    """A slot is a node at which two syllables of the likeliest reading meet.
+
+    Other readings fill the same slots, or `xi an` would outscore `xian` by having more.
+    """
+    edges = {ends: spoken(choices) for ends, choices in query.edges.items()}
+    for span in query.outermost:
+        leaving = defaultdict(list)
+        for start, end in edges:
+            if span.low <= start and end <= span.high:
+                leaving[start].append(end)
+        joints = [start for start, _ in query.likeliest(span.low, span.high)[1:]]
+        for start, node in ((a, b) for a, ends in leaving.items() for b in ends):
             left = edges[start, node]
-            optional = any(c.base is None for c in plan.query.edges.get((node, span.high), ()))
-            if lone_syllables or (start == span.low and (node == span.high or optional)):
-                for base, _, weight in left:
-                    for other, like in _like(base, ACCENT * 0.99):
-                        rows.append((-node, other, weight * like, lone_syllables))
-            for right in (edges[ends] for ends in inside if ends[0] == node):
-                plain = len(left) * len(right) <= 16
-                for a, _, first in left:
-                    for b, _, second in right:
-                        pairs = {(a, b): 1.0}
-                        if plain:
-                            pairs |= {(x, b): like for x, like in _like(a, least)}
-                            pairs |= {(a, x): like for x, like in _like(b, least)}
-                        rows += [
-                            (node, term_of(p), first * second * w, False) for p, w in pairs.items()
-                        ]
-    slot, term, weight, stray = np.array(sorted(rows)).T
-    level = np.minimum(np.round(-np.log2(weight)), LEVELS - 1) + LEVELS * stray
-    return np.array([slot, term, level], np.int64).T.copy()
+            optional = any(c.base is None for c in query.edges.get((node, span.high), ()))
+            if start == span.low and (node == span.high or optional):
+                slots = joints or [span.high]
+                yield from (Wanted(slots, (base,), weight, True) for base, _, weight in left)
+            for end in leaving.get(node, ()):
+                right, slots = edges[node, end], [n for n in joints if start < n < end]
+                slots = [node] if query.looping else slots if joints else [span.high]
+                for (a, _, first), (b, _, second) in product(left, right) if slots else ():
+                    yield Wanted(slots, (a, b), first * second, len(left) * len(right) <= 16)
 
 
-def candidates(plan: Plan, segments: list[Segment], allowed: Ints, wanted: int) -> Ints:
+def _probes(wanted: list[Wanted], least: float, strays: bool = False) -> Ints:
+    """One syllable of each may be as unlike as `least`. `strays` adds the pairs' halves."""
+    rows = []
+    for slots, bases, weight, plain in wanted:
+        terms = {term_of(bases): 1.0}
+        for place, base in enumerate(bases if plain else ()):
+            for other, like in _like(base, least if bases[1:] else ACCENT):
+                terms[term_of((*bases[:place], other, *bases[place + 1 :]))] = like
+        rows += [(slot, term, weight * like, 0) for slot in slots for term, like in terms.items()]
+        for slot, base in zip((slots[0], slots[-1] + 1), bases if strays else (), strict=False):
+            rows += [(-slot, other, weight * like, 1) for other, like in _like(base, ACCENT)]
+    slot, term, weights, stray = np.array(sorted(set(rows))).T
+    level = np.round(-np.log2(weights)).clip(0, LEVELS - 1) + LEVELS * stray
+    return np.array([slot - slot[0], term, level], np.int64).T.copy()
+
+
+def enough_for(plan: Plan, hits: int) -> int:
+    """How many candidates. Pairs say least about a short phrase with one syllable misheard."""
+    count = 2 * hits + (SPARE_FOR_PHRASES if 2 < plan.longest <= LONG_PHRASE else SPARE)
+    excluding = len(plan.query.wanted) < len(plan.query.spans)
+    return count * 8 if excluding else count  # excluded words are only seen in exact scoring
+
+
+def candidates(plan: Plan, segments: list[Segment], allowed: Ints, count: int) -> Ints:
     """Like-sounding pairs are consulted only while they could still win a place."""
-    slots = max(plan.longest - 1, 1)
+    wanted = list(_wanted(plan.query))
+    slots = len({slot for each in wanted for slot in each.slots})
     for least, unread in ((ACCENT, NEAR), (FAR, 0.0)):
-        probes = _probes(plan, least * 0.99, lone_syllables=False)
-        found, scores = _best(segments, probes, allowed, wanted)
-        if len(found) == wanted and (slots > 2 or scores[-1] >= slots * np.log1p(unread / NOISE)):
+        found, scores = _best(segments, _probes(wanted, least), allowed, count)
+        enough = plan.longest > LONG_PHRASE or scores[-1:].sum() >= SCALE * slots * np.log1p(
+            unread / NOISE
+        )
+        if len(found) == count and enough:
             break
-    if len(found) < wanted:
-        found, _ = _best(segments, _probes(plan, FAR * 0.99, lone_syllables=True), allowed, wanted)
+    if len(found) < count:
+        found, _ = _best(segments, _probes(wanted, FAR, strays=True), allowed, count)
     if plan.longest > LONG_PHRASE:
-        found = np.union1d(found, found[: wanted // 2] - 1)
+        found = np.union1d(found, found[: count // 2] - 1)
     return found[allowed[found]] if len(allowed) else found
 
 
-def _best(segments: list[Segment], probes: Ints, allowed: Ints, wanted: int) -> tuple[Ints, Floats]:
-    parts = [postings.best_passages(s, probes, GAINS, allowed, wanted) for s in segments]
-    found, scores = map(np.concatenate, zip(*parts, strict=True))
-    order = np.lexsort((-found, -scores))[:wanted]
-    return found[order], scores[order]
+def _best(segments: list[Segment], probes: Ints, allowed: Ints, wanted: int) -> tuple[Ints, Ints]:
+    """Ties go to the later passage, so an earlier segment must beat the last place."""
+    found, scores = np.zeros((2, 0), np.int64)
+    scratch = np.zeros((3, SPAN), np.int32)
+    for segment in reversed(segments):
+        floor = scores[-1] if len(scores) == wanted else 0
+        more, theirs = postings.best_passages(segment, probes, GAINS, allowed, floor, scratch)
+        if len(more) > wanted:
+            kept = theirs >= np.partition(theirs, -wanted)[-wanted]
+            more, theirs = more[kept], theirs[kept]
+        found, scores = np.concatenate([found, more]), np.concatenate([scores, theirs])
+        order = np.lexsort((-found, -scores))[:wanted]
+        found, scores = found[order], scores[order]
+    return found, scores

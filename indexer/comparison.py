@@ -1,13 +1,17 @@
 """The same queries over one-best transcripts, lattices and confusion networks."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from indexer import evidence, recordings
 from indexer.archive import Archive
 from indexer.database import Connection
 from indexer.evaluation import Evaluation, evaluate
+from indexer.evidence import Evidence
 from indexer.measures import paired_p_value
 from indexer.query import Query
 from indexer.ranking import score_passages
@@ -33,6 +37,16 @@ def has_lattices(db: Connection) -> bool:
     return not lacking and db.execute("SELECT 1 FROM lattices").fetchone() is not None
 
 
+def _lattice_form(db: Connection, networks: Evidence) -> Evidence:
+    """A lattice is trusted as far as its recording's networks are."""
+    numbers, owner, count = np.unique(networks.recordings, return_inverse=True, return_counts=True)
+    found = evidence.of_lattices(
+        (n, each) for n in numbers.tolist() for each in kept_lattices(db, n)
+    )
+    clarity = np.bincount(owner, networks.clarity) / count
+    return replace(found, clarity=clarity[np.searchsorted(numbers, found.recordings)])
+
+
 def _scorer(
     db: Connection, searcher: Searcher, form: str, ranking: str
 ) -> Callable[[Query], dict[int, float]]:
@@ -44,10 +58,8 @@ def _scorer(
             counts = (path_counts(recordings.network(db, n), searcher.terms) for n in numbers)
         vectors = Vectors(zip(numbers, counts, strict=True), searcher.terms)
         return lambda q: best_of_each(vectors.recordings, vectors.cosines(searcher.prepare(q)[0]))
-    if form == LATTICE:
-        found = evidence.of_lattices((n, each) for n in numbers for each in kept_lattices(db, n))
-    else:
-        found = evidence.one_best(evidence.load_all(db))
+    networks = evidence.load_all(db)
+    found = _lattice_form(db, networks) if form == LATTICE else evidence.one_best(networks)
     return lambda q: best_of_each(
         found.recordings, score_passages(*searcher.prepare(q), found).score
     )

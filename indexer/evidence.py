@@ -7,13 +7,14 @@ all take this form, so they are ranked by the same code.
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from indexer.database import Connection
 from indexer.passages import STORED_ARC, STORED_SET, WEIGHTS
-from sdr.compiled import checked
+from sdr.compiled import checked, compiled
 from sdr.errors import SdrError
 from sdr.lattice import NULL, Lattice
 from sdr.network import EMPTY
@@ -49,6 +50,11 @@ class Evidence:
     clarity: Floats  # the mean posterior of its best arcs
     stored_sets: np.ndarray  # one a link, for networks
     origins: Ints  # the frame that each one's time counts from
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """Each passage's expected number of syllables."""
+        return _lengths(self.links, self.bounds)
 
     def times(self, link: int) -> tuple[Seconds, Seconds]:
         start, length = self.stored_sets[link].item()[:2]
@@ -89,7 +95,13 @@ def load(db: Connection, wanted: Ints, run_on: int) -> Evidence:
     return of_passages(rows.fetchall(), wanted, run_on)
 
 
-@checked
+@compiled
+def arcs_of(first_arc: Ints, link: int) -> range:
+    """Unsigned, which spares every use a test for a negative index."""
+    return range(np.uint64(first_arc[link]), np.uint64(first_arc[link + 1]))
+
+
+@compiled
 def _expand(
     sets: np.ndarray, arcs: np.ndarray, set_counts: Ints, arc_counts: Ints, origins: Ints
 ) -> Links:
@@ -100,15 +112,19 @@ def _expand(
     onward = np.ones(len(sets), np.float32)
     link = stored = 0
     for passage, count in enumerate(set_counts):
-        shift = stored - first_arc[link]
+        first = first_arc[link]
+        if link + count > len(sets) or first_arc[link + count] - first > arc_counts[passage]:
+            raise ValueError("its sets have more arcs than are stored")
+        own = arcs[stored : stored + first_arc[link + count] - first]
+        heard, shares = syllable[first:], posterior[first:]
+        for arc in range(len(own)):
+            heard[arc], shares[arc] = min(own[arc]["syllable"], EMPTY), WEIGHTS[own[arc]["code"]]
         for _ in range(count):
             total = np.float32(0)
-            for arc in range(first_arc[link], first_arc[link + 1]):
-                syllable[arc] = min(arcs[arc + shift]["syllable"], EMPTY)
-                posterior[arc] = WEIGHTS[arcs[arc + shift]["code"]]
+            for arc in arcs_of(first_arc, link):
                 total += posterior[arc]
             scale = np.float32(1) / max(total, np.float32(1))
-            for arc in range(first_arc[link], first_arc[link + 1]):
+            for arc in arcs_of(first_arc, link):
                 posterior[arc] *= scale
             if link:
                 ended = origins[link - 1] + sets[link - 1]["start"] + sets[link - 1]["length"]
@@ -131,6 +147,21 @@ def _clarity(links: Links, bounds: Ints) -> Floats:
                 total, count = total + links.posterior[best], count + 1
         clarity[passage] = total / count
     return clarity
+
+
+@compiled
+def _lengths(links: Links, bounds: Ints) -> Floats:
+    _, _, reach, _, first_arc, syllable, posterior = links
+    lengths = np.zeros(len(bounds))
+    for passage in range(len(bounds)):
+        for link in range(bounds[passage, 0], bounds[passage, 1]):
+            spoken = np.float32(1)
+            for arc in arcs_of(first_arc, link):
+                if syllable[arc] == EMPTY:
+                    spoken -= posterior[arc]
+                    break
+            lengths[passage] += reach[link] * spoken
+    return lengths
 
 
 def one_best(networks: Evidence) -> Evidence:
@@ -166,6 +197,5 @@ def of_lattices(lattices: Iterable[tuple[int, Lattice]]) -> Evidence:
     )
     bounds = np.c_[np.r_[0, ends[:-1]], ends, ends]
     no_sets = np.zeros(0, STORED_SET), np.zeros(0, np.int64)
-    return Evidence(
-        links, bounds, np.arange(len(parts)), np.array(recordings), np.ones(len(parts)), *no_sets
-    )
+    numbers, clarity = np.arange(len(parts)), np.ones(len(parts))
+    return Evidence(links, bounds, numbers, np.array(recordings), clarity, *no_sets)

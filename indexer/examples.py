@@ -86,18 +86,17 @@ def search_like(
         )
         size = max(int((marked.sets["said"] != EMPTY).sum()), 2)
         scored = archive.searcher(db).score(db, query, limit + 1, None, "default")
-        found, term = scored.evidence, scored.plan.terms[0]
-        passages = np.argsort(-scored.scores.score)[: limit + 20].tolist()
-        hits: list[Hit] = []
-        for (cost, first, last), passage in sorted(
-            (_best_warping(example, found, p), p) for p in passages
-        ):
-            recording, sure = (
-                recordings.get(db, int(found.recordings[passage])),
-                float(np.exp(-2 * cost / size)),
-            )
-            hit = make_hit(recording, found, passage, Match(1, first, last, sure, term), sure, sure)
+        term, hits, warped = scored.plan.terms[0], list[Hit](), list[Hit]()
+        for found, passage in scored.read(db, scored.best(limit + 20)):
+            cost, first, last = _best_warping(example, found, passage)
+            recording = recordings.get(db, int(found.recordings[passage]))
+            sure = float(np.exp(-2 * cost / size))
+            match = Match(1, first, last, sure, term)
+            warped.append(make_hit(recording, found, passage, match, sure, sure))
+        for hit in sorted(warped, key=lambda hit: -hit.score):
             taken = [(source.id, start, end), *((h.recording_id, h.start, h.end) for h in hits)]
-            if not any(n == recording.id and hit.start < b and a < hit.end for n, a, b in taken):
+            if not any(
+                n == hit.recording_id and hit.start < b and a < hit.end for n, a, b in taken
+            ):
                 hits.append(hit)
     return Results(query.text, " ".join(query.shown), [], None, hits[:limit])

@@ -13,7 +13,7 @@ from indexer.query import QueryError, parse
 from indexer.recordings import CATALOGUE_FIELDS
 from sdr.errors import SdrError
 from sdr.grammar.graph import Graph, graph_of, load_grammar
-from sdr.grammar.rules import Choice, Expansion, Repeat, Sequence
+from sdr.grammar.rules import Choice, Repeat, Sequence
 from sdr.tables import read_file, read_records
 
 KEYWORDS = dict(zip(CATALOGUE_FIELDS, "标题 节目 电台 日期 时间 备注".split(), strict=True))
@@ -21,19 +21,17 @@ YEARS = range(1940, 2050)
 MOST_KNOWN = 2000  # values of a field that the default form listens for
 
 
-def _any(*words: Expansion) -> Expansion:
-    return Choice(tuple((1.0, word) for word in words))
-
-
 def _built_in(name: str) -> Graph | None:
     if name == "date":
-        days = _any(*(f"{day}{word}" for day in range(1, 32) for word in "日号"))
-        month = Sequence((_any(*(f"{month}月" for month in range(1, 13))), Repeat(days, 0, 1)))
-        return graph_of(Sequence((_any(*(f"{year}年" for year in YEARS)), Repeat(month, 0, 1))))
-    if name == "time":
-        minutes = _any("半", "整", *(f"{minute:02}分" for minute in range(1, 60)))
+        days = Choice.of(*(f"{day}{word}" for day in range(1, 32) for word in "日号"))
+        month = Sequence((Choice.of(*(f"{month}月" for month in range(1, 13))), Repeat(days, 0, 1)))
         return graph_of(
-            Sequence((_any(*(f"{hour}点" for hour in range(24))), Repeat(minutes, 0, 1)))
+            Sequence((Choice.of(*(f"{year}年" for year in YEARS)), Repeat(month, 0, 1)))
+        )
+    if name == "time":
+        minutes = Choice.of("半", "整", *(f"{minute:02}分" for minute in range(1, 60)))
+        return graph_of(
+            Sequence((Choice.of(*(f"{hour}点" for hour in range(24))), Repeat(minutes, 0, 1)))
         )
     return None
 

@@ -23,8 +23,8 @@ from sdr.transcript import tokens
 COMMANDS = {"保存": "save", "确认": "save", "取消": "cancel"}
 SURE_COMMAND = -4.0  # log score; a command must be heard well, since it acts
 NO_KEYWORD = -12.0  # log score below which a field was not really named
-OUTSIDE = 25.0  # natural log; a row that fits worse than this is not what was said
-MOST_ALTERNATIVES = 200
+OUTSIDE = 25.0  # natural log; a value that fits worse than this is not what was said
+MOST_ALTERNATIVES = 500
 
 Scores = dict[str, float]  # a field's possible values, with log scores; the best has 0
 
@@ -139,16 +139,17 @@ class Form:
         """The likeliest valid row, with whatever else all rows that fit as well agree on."""
         entry = {name: max(scores, key=lambda v: scores[v]) for name, scores in draft.heard.items()}
 
-        def fit(row: Entry) -> float:
-            return sum(draft.heard[name].get(row[name], -OUTSIDE) for name in entry.keys() & row)
-
-        rows = [(fit(row), row) for row in self.directory if entry.keys() & row]
-        best = max((score for score, _ in rows), default=-OUTSIDE)
-        if best <= -OUTSIDE:
+        rows = []
+        for row in self.directory:
+            fits = [draft.heard[name].get(row[name], -OUTSIDE) for name in entry.keys() & row]
+            if fits and min(fits) > -OUTSIDE:
+                rows.append((sum(fits), row))
+        if not rows:
             return entry
+        best = max(score for score, _ in rows)
         tied = [row for score, row in rows if score == best]
         return entry | {k: v for k, v in tied[0].items() if all(row.get(k) == v for row in tied)}
 
 
 def one_of(values: list[str]) -> Graph:
-    return graph_of(Choice(tuple((1.0, value) for value in values)))
+    return graph_of(Choice.of(*values))

@@ -12,6 +12,7 @@ import numpy as np
 from indexer import evidence, postings
 from indexer.database import Connection, Database, renew
 from indexer.postings import SPAN, Segment
+from indexer.ranking import passage_weights
 
 FOLDER = "postings"
 SMALL_ARCHIVE = 1024  # passages; up to here every one is scored, and no postings are written
@@ -48,7 +49,9 @@ def _uncovered(db: Connection, entries: list[Entry]) -> Iterator[tuple[Entry, Se
         ).fetchall():
             ids = np.array([number for (number,) in rows if number < rows[0][0] + SPAN])
             after = int(ids[-1])
-            segment = postings.build(evidence.load(db, ids, postings.RUN_ON))
+            found = evidence.load(db, ids, postings.RUN_ON)
+            # A pair's score goes with the root of its count.
+            segment = postings.build(found, passage_weights(found) ** 2)
             yield Entry("", segment.first, after, len(ids)), segment
 
 
@@ -56,6 +59,7 @@ def open_segments(db: Connection, folder: Path) -> tuple[list[Segment], int]:
     """Postings for every passage, and their number. What is not on disk is built in memory."""
     found = [(entry, segment) for entry in _listed(db) if (segment := _open(folder, entry))]
     found += _uncovered(db, [entry for entry, _ in found])
+    found.sort(key=lambda each: each[0].first)
     return [segment for _, segment in found], sum(entry.passages for entry, _ in found)
 
 

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.evidence import Links
+from indexer.evidence import Links, arcs_of
 from sdr.compiled import compiled
-from sdr.network import EMPTY
 from sdr.units import Floats, Ints
 
 
@@ -16,8 +15,8 @@ class Pattern(NamedTuple):
     source: Ints
     target: Ints
     missed: Floats  # the weight of an edge that no link matches
-    # A row a syllable and a column an edge: how well they match. Two more columns give the weight
-    # of stepping over an arc inside a phrase, and 1 for every arc that is a syllable.
+    # A row a syllable and a column an edge: how well they match. A last column gives the weight of
+    # stepping over an arc inside a phrase.
     weights: Floats
 
 
@@ -26,10 +25,11 @@ def _weigh(links: Links, first: int, end: int, weights: Floats) -> Floats:
     first_arc, syllable, posterior = links.first_arc, links.syllable, links.posterior
     heard = np.zeros((end - first, weights.shape[1]), np.float32)
     for link in range(first, end):
-        for arc in range(first_arc[link], first_arc[link + 1]):
-            row, share = min(syllable[arc], EMPTY), posterior[arc]
-            for column in range(weights.shape[1]):
-                heard[link - first, column] += share * weights[row, column]
+        sums = heard[link - first]
+        for arc in arcs_of(first_arc, link):
+            row, share = np.uint16(syllable[arc]), posterior[arc]
+            for column in range(len(sums)):
+                sums[column] += share * weights[row, column]
     return heard
 
 
@@ -46,7 +46,7 @@ def _starts(
     source, target, missed = pattern.source, pattern.target, pattern.missed
     count, width, locating = len(heard), high - low + 1, len(ends) > 0
     edges = np.flatnonzero((source >= low) & (target <= high))[::-1]
-    origin, step_over = sources[first], heard.shape[1] - 2
+    origin, step_over = sources[first], heard.shape[1] - 1
     ahead = np.zeros((targets[first + count - 1] - origin + 1, width))
     finish = np.zeros(ahead.shape if locating else (1, 1), np.int64)
     unheard = np.zeros(width)  # the weight of missing all that is left
@@ -81,13 +81,13 @@ def _starts(
 @compiled
 def expected_counts(
     links: Links, bounds: Ints, pattern: Pattern, terms: Ints, run_on: int
-) -> tuple[Floats, Floats]:
-    """Each term's count in each passage, and each passage's expected number of syllables.
+) -> Floats:
+    """Each term's count in each passage.
 
     A term is the part of the graph between two nodes. A match belongs to the passage in which it
     begins, and may run on for `run_on` links.
     """
-    counts, lengths = np.zeros((len(bounds), len(terms))), np.zeros(len(bounds))
+    counts = np.zeros((len(bounds), len(terms)))
     nowhere = np.zeros(0, np.int64)
     for passage in range(len(bounds)):
         first, own, end = bounds[passage]
@@ -95,7 +95,6 @@ def expected_counts(
             continue
         heard = _weigh(links, first, min(end, own + run_on), pattern.weights)
         reach = links.reach[first:own]
-        lengths[passage] = (heard[: own - first, -1] * reach).sum()
         for term in range(len(terms)):
             low, high = terms[term]
             if high > low + 1:
@@ -106,7 +105,7 @@ def expected_counts(
                 if pattern.source[edge] == low and pattern.target[edge] == high:
                     for link in range(own - first):
                         counts[passage, term] += heard[link, edge] * reach[link]
-    return counts, lengths
+    return counts
 
 
 @compiled

@@ -1,7 +1,7 @@
 """Immutable segments of postings: for each toneless syllable and pair, where it may have been said.
 
-A posting is three bytes: a passage's number within its segment, and its expected count on a log
-scale. Postings only choose candidates. Exact scores come from the stored networks.
+A posting is three bytes: a passage's number within its segment, and its weighted expected count on
+a log scale. Postings only choose candidates. Exact scores come from the stored networks.
 """
 
 import mmap
@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.evidence import Evidence, Links
+from indexer.evidence import Evidence, Links, arcs_of
 from sdr.compiled import checked, compiled
+from sdr.lexicon import bisect
 from sdr.network import EMPTY
 from sdr.syllables import BASES, TONES
 from sdr.units import Floats, Ints
@@ -25,7 +26,8 @@ RUN_ON = 12  # sets of the next passage that count too, for phrases that straddl
 WEAKEST_PAIR, WEAKEST_SYLLABLE = 0.01, 0.2  # expected counts
 CODES_AN_OCTAVE = 16
 COUNTS = (2 ** (np.arange(256) / CODES_AN_OCTAVE - 8)).astype(np.float32)
-MAGIC = b"sdrpost1"
+MAGIC = b"sdrpost2"
+WHOLE = 256  # document frequencies are whole numbers of these parts, so that sums are exact
 
 
 def term_of(bases: Sequence[int]) -> int:
@@ -36,8 +38,10 @@ class Segment(NamedTuple):
     first: int  # the passage that is number 0
     terms: Ints  # sorted
     offsets: Ints  # one more than there are terms
+    frequencies: Ints  # of each term: the expected number of passages that hold it
     passages: Ints
     codes: Ints
+    tops: Ints  # each term's highest code
 
     def write(self, path: Path) -> None:
         with path.open("wb") as file:
@@ -58,42 +62,49 @@ class Segment(NamedTuple):
         for dtype, count in (
             ("<u4", terms),
             ("<u4", terms + 1),
+            ("<u4", terms),
             ("<u2", postings),
             ("u1", postings),
+            ("u1", terms),
         ):
             arrays.append(np.frombuffer(data, dtype, count, offset))
             offset += arrays[-1].nbytes
         return cls(first, *arrays)
 
 
-def _sealed(first: int, sizes: Ints, passages: Ints, codes: Ints) -> Segment:
+def _sealed(first: int, sizes: Ints, frequencies: Ints, passages: Ints, codes: Ints) -> Segment:
     terms = np.flatnonzero(sizes)
-    arrays = terms.astype("<u4"), np.r_[0, sizes[terms].cumsum()].astype("<u4"), passages, codes
+    offsets = np.r_[0, sizes[terms].cumsum()]
+    numbers = (array.astype("<u4") for array in (terms, offsets, frequencies[terms]))
+    arrays = *numbers, passages, codes, np.maximum.reduceat(codes, offsets[:-1])
     for array in arrays:
         array.flags.writeable = False  # like mapped ones, so that one compiled loop serves both
     return Segment(first, *arrays)
 
 
-def build(evidence: Evidence) -> Segment:
+def build(evidence: Evidence, weights: Floats) -> Segment:
+    """A passage's weight multiplies its counts."""
     first = int(evidence.passages[0])
-    return _sealed(first, *_invert(evidence.links, evidence.bounds, evidence.passages - first))
+    numbers = evidence.passages - first
+    return _sealed(first, *_invert(evidence.links, evidence.bounds, numbers, weights))
 
 
 def merge(segments: Sequence[Segment]) -> Segment:
     """They must be in order, and span at most SPAN passages."""
-    sizes = np.zeros(TERM_COUNT, np.int64)
+    sizes, frequencies = np.zeros((2, TERM_COUNT), np.int64)
     for segment in segments:
         sizes[segment.terms] += np.diff(segment.offsets)
+        frequencies[segment.terms] += segment.frequencies
     free = sizes.cumsum() - sizes
     passages, codes = np.empty(sizes.sum(), "<u2"), np.empty(sizes.sum(), "u1")
     for segment in segments:
         _append(segment, segment.first - segments[0].first, free, passages, codes)
-    return _sealed(segments[0].first, sizes, passages, codes)
+    return _sealed(segments[0].first, sizes, frequencies, passages, codes)
 
 
 @checked
 def _append(segment: Segment, shift: int, free: Ints, passages: Ints, codes: Ints) -> None:
-    _, terms, offsets, own_passages, own_codes = segment
+    _, terms, offsets, _, own_passages, own_codes, _ = segment
     for place, term in enumerate(terms):
         for posting in range(offsets[place], offsets[place + 1]):
             passages[free[term]] = own_passages[posting] + shift
@@ -109,7 +120,7 @@ def _count_terms(links: Links, first: int, end: int, counts: Floats) -> list[int
     recent = [0 for _ in range(0)]  # the bases that may have been the last one said
     for link in range(first, end):
         empty, present = 0.0, []
-        for arc in range(links.first_arc[link], links.first_arc[link + 1]):
+        for arc in arcs_of(links.first_arc, link):
             base = links.syllable[arc] // TONES
             if links.syllable[arc] == EMPTY:
                 empty = links.posterior[arc]
@@ -139,16 +150,18 @@ def _count_terms(links: Links, first: int, end: int, counts: Floats) -> list[int
 
 
 @compiled
-def _invert(links: Links, bounds: Ints, numbers: Ints) -> tuple[Ints, Ints, Ints]:
+def _invert(links: Links, bounds: Ints, numbers: Ints, weights: Floats) -> tuple[Ints, ...]:
     counts, sizes = np.zeros(TERM_COUNT, np.float32), np.zeros(TERM_COUNT, np.int64)
-    found = []
+    frequencies, found = np.zeros(TERM_COUNT, np.int64), []
     for passage in range(len(bounds)):
         first, own, end = bounds[passage]
         for term in _count_terms(links, first, min(end, own + RUN_ON), counts):
             if counts[term] >= (WEAKEST_SYLLABLE if term < BASE_COUNT else WEAKEST_PAIR):
-                code = min(round((np.log2(counts[term]) + 8) * CODES_AN_OCTAVE), 255)
+                weighted = max(counts[term] * weights[passage], COUNTS[0])
+                code = min(round(np.log2(weighted / COUNTS[0]) * CODES_AN_OCTAVE), 255)
                 found.append(term << 24 | numbers[passage] << 8 | code)
                 sizes[term] += 1
+                frequencies[term] += int(min(counts[term], 1) * WHOLE)
             counts[term] = 0
     free = sizes.cumsum() - sizes
     passages, codes = np.empty(len(found), np.uint16), np.empty(len(found), np.uint8)
@@ -156,60 +169,68 @@ def _invert(links: Links, bounds: Ints, numbers: Ints) -> tuple[Ints, Ints, Ints
         term = posting >> 24
         passages[free[term]], codes[free[term]] = posting >> 8 & 0xFFFF, posting & 0xFF
         free[term] += 1
-    return sizes, passages, codes
+    return sizes, frequencies, passages, codes
 
 
 @compiled
-def _postings(segment: Segment, term: int) -> tuple[Ints, Ints]:
-    place = np.searchsorted(segment.terms, term)
-    first = end = 0
-    if place < len(segment.terms) and segment.terms[place] == term:
-        first, end = segment.offsets[place], segment.offsets[place + 1]
-    return segment.passages[first:end], segment.codes[first:end]
+def _places(segment: Segment, terms: Ints) -> Ints:
+    """-1 for a term that the segment lacks."""
+    places = np.full(len(terms), -1)
+    for number, term in enumerate(terms):
+        place = bisect(segment.terms, 0, len(segment.terms), term)
+        if place < len(segment.terms) and segment.terms[place] == term:
+            places[number] = place
+    return places
+
+
+def frequencies(segments: Sequence[Segment], terms: Ints) -> Floats:
+    """The expected number of passages that hold each term."""
+    return sum((_frequencies(each, terms) for each in segments), np.zeros(len(terms))) / WHOLE
 
 
 @compiled
-def soft_frequencies(segment: Segment, terms: Ints) -> Ints:
-    """The expected number of passages that hold each term, in 256ths so that sums are exact."""
-    shares = np.minimum(COUNTS * 256, 256).astype(np.int64)
-    totals = np.zeros(len(terms), np.int64)
-    for place, term in enumerate(terms):
-        for code in _postings(segment, term)[1]:
-            totals[place] += shares[code]
-    return totals
+def _frequencies(segment: Segment, terms: Ints) -> Ints:
+    return np.array([segment.frequencies[p] if p >= 0 else 0 for p in _places(segment, terms)])
 
 
 @compiled
 def best_passages(
-    segment: Segment, probes: Ints, gains: Floats, allowed: Ints, wanted: int
-) -> tuple[Ints, Floats]:
-    """The passages with the highest sums, over the query's slots, of their best gain in each.
+    segment: Segment, probes: Ints, gains: Ints, allowed: Ints, floor: int, scratch: Ints
+) -> tuple[Ints, Ints]:
+    """The passages whose sum, over the query's slots, of their best gain in each exceeds `floor`.
 
     A probe is a slot, a term and a row of `gains`, sorted by slot. `allowed` is empty, or has a
-    flag for every passage.
+    flag for every passage. `scratch` is three rows of SPAN, of which two are left as zeros.
     """
-    total, in_slot = np.zeros(SPAN, np.float32), np.zeros(SPAN, np.float32)
-    touched, count, opened = np.empty(SPAN, np.int64), 0, 0
-    for probe in range(len(probes)):
-        passages, codes = _postings(segment, probes[probe, 1])
-        gain = gains[probes[probe, 2]]
-        for posting, passage in enumerate(passages):
-            if gain[codes[posting]] > in_slot[passage]:
-                if total[passage] == 0:
-                    touched[count] = passage
-                    count += 1
-                total[passage] += gain[codes[posting]] - in_slot[passage]
-                in_slot[passage] = gain[codes[posting]]
-        if probe + 1 < len(probes) and probes[probe + 1, 0] != probes[probe, 0]:
-            for done in range(opened, probe + 1):
-                for passage in _postings(segment, probes[done, 1])[0]:
-                    in_slot[passage] = 0
-            opened = probe + 1
-    found = touched[:count]
-    if len(allowed):
-        found = found[allowed[np.minimum(found + segment.first, len(allowed) - 1)]]
-    scores = total[found]
-    if len(found) > wanted:
-        kept = scores >= np.partition(scores, len(found) - wanted)[len(found) - wanted]
-        found, scores = found[kept], scores[kept]
-    return found + segment.first, scores
+    _, _, offsets, _, passages, codes, tops = segment
+    places, bounds = _places(segment, probes[:, 1]), np.zeros(probes[-1, 0] + 1, np.int64)
+    for probe, place in enumerate(places):
+        if place >= 0:
+            slot, _, row = probes[probe]
+            bounds[slot] = max(bounds[slot], gains[row, tops[place]])
+    total, in_slot, touched = scratch[0], scratch[1], scratch[2]
+    count = 0
+    for probe, place in enumerate(places):
+        slot, gain = probes[probe, 0], gains[probes[probe, 2]]
+        # With no more than this, a passage loses even if it is the best in every other slot.
+        hopeless = max(floor - bounds.sum() + bounds[slot], 0)
+        if place >= 0 and gain[tops[place]] > hopeless:
+            for posting in range(offsets[place], min(offsets[place + 1], len(codes))):
+                worth, passage = gain[codes[posting]], passages[posting]
+                if worth > hopeless and worth > in_slot[passage]:
+                    if total[passage] == 0:
+                        touched[count] = passage
+                        count += 1
+                    total[passage] += worth - in_slot[passage]
+                    in_slot[passage] = worth
+        if probe + 1 == len(probes) or probes[probe + 1, 0] != slot:
+            in_slot[:] = 0
+    found, scores = np.empty(count, np.int64), np.empty(count, np.int64)
+    kept = 0
+    for passage in touched[:count]:
+        number = segment.first + passage
+        if total[passage] > floor and (not len(allowed) or allowed[min(number, len(allowed) - 1)]):
+            found[kept], scores[kept] = number, total[passage]
+            kept += 1
+        total[passage] = 0
+    return found[:kept], scores[:kept]

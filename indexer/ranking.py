@@ -1,13 +1,13 @@
 """The default ranking: posterior-weighted tf-idf cosine, with the query's phrases as terms."""
 
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from indexer.evidence import Evidence
 from indexer.matching import expected_counts
-from indexer.postings import Segment, soft_frequencies, term_of
+from indexer.postings import Segment, frequencies, term_of
 from indexer.query import Role
 from indexer.terms import Plan
 from sdr.units import Floats
@@ -39,20 +39,22 @@ def trust(clarity: Floats) -> Floats:
     return np.minimum(clarity / CLEAR, 1) ** 3
 
 
+def passage_weights(evidence: Evidence) -> Floats:
+    """What a passage's score is multiplied by, whatever the query."""
+    return trust(evidence.clarity) / pivoted_length(evidence.lengths)
+
+
 def query_vector(plan: Plan, segments: list[Segment], total: int) -> Floats:
     """A phrase is taken to be as rare as its rarest pair."""
     parts = [[term_of(p) for p in pairwise(t.bases)] or [term_of(t.bases)] for t in plan.terms]
     terms = np.array([term for part in parts for term in part])
-    frequency = sum(soft_frequencies(segment, terms) for segment in segments) / np.full(
-        len(terms), 256
-    )
+    frequency = frequencies(segments, terms)
     rarest = np.minimum.reduceat(frequency, np.cumsum([0, *map(len, parts[:-1])]))
     vector = idf(rarest, total) * [term.boost for term in plan.terms]
     return vector / np.linalg.norm(vector)
 
 
-@dataclass(frozen=True)
-class Scores:
+class Scores(NamedTuple):
     """A row a passage."""
 
     score: Floats
@@ -61,11 +63,9 @@ class Scores:
 
 def score_passages(plan: Plan, vector: Floats, evidence: Evidence) -> Scores:
     nodes = np.array([term[:2] for term in plan.terms])
-    counts, lengths = expected_counts(
-        evidence.links, evidence.bounds, plan.pattern, nodes, plan.run_on
-    )
+    counts = expected_counts(evidence.links, evidence.bounds, plan.pattern, nodes, plan.run_on)
     syllables = np.array([len(term.bases) for term in plan.terms])
-    score = tf(counts, syllables) @ vector * trust(evidence.clarity) / pivoted_length(lengths)
+    score = tf(counts, syllables) @ vector * passage_weights(evidence)
     sure: dict[Role, list[Floats]] = {role: [] for role in Role}
     for column, term in enumerate(plan.terms):
         if term.span:

@@ -2,17 +2,18 @@
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from indexer import evidence, inverted, recordings
-from indexer.candidates import candidates
+from indexer.candidates import candidates, enough_for
 from indexer.database import Connection, stamp
 from indexer.evidence import Evidence
-from indexer.hits import Hit, Match, make_hit, matches
+from indexer.hits import Hit, make_hit, matches
 from indexer.query import Query
 from indexer.ranking import LIKELY, Scores, query_vector, score_passages
 from indexer.terms import Plan, plan
@@ -23,16 +24,35 @@ from sdr.syllables import NAMES, TONES
 from sdr.units import Floats, Ints
 
 RANKINGS = ("default", "paper")
-SPARE_CANDIDATES = 22  # scored beyond twice the number of hits that are asked for
+CHUNK = 256  # passages held at once, so that memory does not grow with the number of hits
 EVERYTHING = np.zeros(0, bool)
 
 
 @dataclass(frozen=True)
 class Scored:
+    """A row a passage."""
+
     plan: Plan
     vector: Floats
-    evidence: Evidence
+    passages: Ints
+    recordings: Ints
     scores: Scores
+    evidence: Evidence | None  # of them all, unless they are too many to hold
+
+    def best(self, most: int) -> Ints:
+        order = np.argsort(-self.scores.score, kind="stable")[:most]
+        return order[self.scores.score[order] > 0]
+
+    def read(self, db: Connection, rows: Ints) -> Iterator[tuple[Evidence, int]]:
+        """For each row, evidence that holds its passage, and its place there."""
+        for wanted in _in_chunks(self.passages[rows]):
+            found = self.evidence or evidence.load(db, wanted, self.plan.run_on)
+            for place in np.searchsorted(found.passages, wanted).tolist():
+                yield found, place
+
+
+def _in_chunks(passages: Ints) -> list[Ints]:
+    return np.split(passages, range(CHUNK, len(passages), CHUNK))
 
 
 def best_of_each(owners: Ints, scores: Floats) -> dict[int, float]:
@@ -89,50 +109,57 @@ class Searcher:
             vectors = self.vectors(db)
             cosines = best_of_each(vectors.recordings, vectors.cosines(planned))
             among = [n for n in reversed(cosines) if among is None or n in among][:limit]
-        allowed, wanted = self._passages_of(db, among), 2 * limit + SPARE_CANDIDATES
-        if len(query.wanted) < len(query.spans):
-            wanted *= 8  # excluded words are only seen in exact scoring
-        found = self.whole
-        if found is None:
-            chosen = candidates(planned, self.segments, allowed, wanted)
+        allowed = self._passages_of(db, among)
+        parts: Iterable[Evidence] = [self.whole] if self.whole else []
+        if not self.whole:
+            chosen = candidates(planned, self.segments, allowed, enough_for(planned, limit))
             if cosines and self._ranges:  # each of these recordings needs a passage to show
                 chosen = np.union1d(chosen, [self._ranges[number][0] for number in among or ()])
-            found = evidence.load(db, chosen.astype(np.int64), planned.run_on)
-        scores = score_passages(planned, vector, found)
+            chunks = _in_chunks(np.sort(chosen).astype(np.int64))
+            parts = (evidence.load(db, chunk, planned.run_on) for chunk in chunks)
+        scored = _score_parts(planned, vector, parts)
+        score = scored.scores.score
         if len(allowed):
-            scores.score[~allowed[found.passages]] = 0
+            score[~allowed[scored.passages]] = 0
         if ranking == "paper":  # a recording's cosine goes to the passage that matches best
-            best = best_of_each(found.recordings, scores.score)
-            pairs = zip(found.recordings.tolist(), scores.score.tolist(), strict=True)
-            scores.score[:] = [cosines[n] if s == best.get(n) else 0 for n, s in pairs]
-        return Scored(planned, vector, found, scores)
+            best = best_of_each(scored.recordings, score)
+            pairs = zip(scored.recordings.tolist(), score.tolist(), strict=True)
+            score[:] = [cosines[n] if s == best.get(n) else 0 for n, s in pairs]
+        return scored
+
+
+def _score_parts(planned: Plan, vector: Floats, parts: Iterable[Evidence]) -> Scored:
+    columns = []
+    for found in parts:
+        columns.append((found.passages, found.recordings, *score_passages(planned, vector, found)))
+    passages, owners, *scores = map(np.concatenate, zip(*columns, strict=True))
+    only = found if len(columns) == 1 else None
+    return Scored(planned, vector, passages, owners, Scores(*scores), only)
 
 
 def top_hits(db: Connection, scored: Scored, limit: int, weak: int) -> list[Hit]:
     """Matches that overlap, even across two passages, are one hit."""
-    found, scores = scored.evidence, scored.scores
-    order = np.argsort(-scores.score, kind="stable")[: 2 * limit].tolist()
-    last_likely = np.flatnonzero(scores.coverage[order] >= LIKELY).max(initial=0)
-    waiting: list[tuple[float, int, Match]] = []
+    order = scored.best(2 * limit)
+    scores, coverage = (column[order].tolist() for column in scored.scores)
+    last_likely = max((place for place, sure in enumerate(coverage) if sure >= LIKELY), default=0)
+    recording = cache(partial(recordings.get, db))
+    waiting: list[Hit] = []
     hits: list[Hit] = []
-    taken: dict[int, list[Hit]] = defaultdict(list)
-    known: dict[int, recordings.Recording] = {}
-    for place, passage in enumerate(order):
-        if scores.score[passage] > 0 and (weak > 0 or scores.coverage[passage] >= LIKELY):
+    taken: dict[str, list[Hit]] = defaultdict(list)
+    for place, (found, passage) in enumerate(scored.read(db, order)):
+        if weak > 0 or coverage[place] >= LIKELY:
+            owner = recording(int(found.recordings[passage]))
             for match in matches(scored.plan, scored.vector, found, passage):
-                entry = scores.score[passage] * match.share, passage, match
-                insort(waiting, entry, key=lambda entry: entry[0])
-        rival = scores.score[order[place + 1]] if place + 1 < len(order) else 0
-        while waiting and waiting[-1][0] > rival and len(hits) < limit:
-            score, owner, match = waiting.pop()
-            sure = min(match.confidence, float(scores.coverage[owner]))
-            if sure < LIKELY and weak <= 0:
-                continue
-            number = int(found.recordings[owner])
-            known[number] = known.get(number) or recordings.get(db, number)
-            hit = make_hit(known[number], found, owner, match, float(score), sure)
-            if not any(hit.start < other.end and other.start < hit.end for other in taken[number]):
-                taken[number].append(hit)
+                score, sure = scores[place] * match.share, min(match.confidence, coverage[place])
+                hit = make_hit(owner, found, passage, match, score, sure)
+                insort(waiting, hit, key=lambda hit: hit.score)
+        rival = scores[place + 1] if place + 1 < len(order) else 0
+        while waiting and waiting[-1].score > rival and len(hits) < limit:
+            hit = waiting.pop()
+            others = taken[hit.recording]
+            overlaps = any(hit.start < other.end and other.start < hit.end for other in others)
+            if (hit.likely or weak > 0) and not overlaps:
+                others.append(hit)
                 hits.append(hit)
                 weak -= not hit.likely
         if len(hits) == limit or (weak <= 0 and place >= last_likely and not waiting):

@@ -65,13 +65,13 @@ def spoken(choices: list[Reading]) -> Choices:
 
 
 def pattern_of(query: Query) -> Pattern:
-    weights = np.empty((EMPTY + 1, len(query.edges) + 2), np.float32)
+    weights = np.empty((EMPTY + 1, len(query.edges) + 1), np.float32)
     missed = []
     for place, choices in enumerate(query.edges.values()):
         weights[:, place] = column(spoken(choices))
         missed.append(max((c.weight for c in choices if c.base is None), default=MISSED))
-    weights[:, -2:] = INSERTED, 1
-    weights[EMPTY, -2:] = 1, 0
+    weights[:, -1] = INSERTED
+    weights[EMPTY, -1] = 1
     source, target = np.array(list(query.edges)).T.copy()
     return Pattern(source, target, np.array(missed), weights)
 

@@ -4,7 +4,9 @@ import hashlib
 import os
 import sys
 import tempfile
-from dataclasses import dataclass, field
+import threading
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +14,7 @@ import numpy as np
 
 from sdr.errors import SdrError
 from sdr.mel import log_mel
-from sdr.runtime import cache_dir, open_session
+from sdr.runtime import cache_dir, open_session, provider_of
 from sdr.units import Floats
 
 GRAPH_VERSION = 1  # raise it when encoder_graph.py changes what it computes
@@ -29,10 +31,12 @@ class EncoderSpec:
     name: str
     repository: str
     revision: str
+    width: int = field(repr=False)
     mel_bins: int
     pool_after: int  # frames are averaged in pairs after this block, halving the work above it
     taps: tuple[int, ...]  # the blocks whose outputs the head hears
     float_blocks: tuple[int, ...]  # their last layer meets activations too large for int8
+    int8: bool = field(default=True, repr=False)
     # A model's own changes to the published weights: RESTING, and low-rank updates by layer.
     changes: dict[str, Floats] = field(default_factory=dict, repr=False, compare=False)
 
@@ -41,13 +45,14 @@ class EncoderSpec:
         digest = hashlib.sha256(f"{GRAPH_VERSION}{self}".encode())
         for name in sorted(self.changes):
             digest.update(self.changes[name].tobytes())
-        return f"encoder-{digest.hexdigest()[:12]}.onnx"
+        return f"encoder-{digest.hexdigest()[:12]}{'' if self.int8 else '-float'}.onnx"
 
 
 SMALL = EncoderSpec(
     "small",
     "openai/whisper-small",
     "973afd24965f72e36ca33b3055d56a652f456b4d",
+    width=768,
     mel_bins=80,
     pool_after=4,
     taps=(9, 12),
@@ -57,6 +62,7 @@ TURBO = EncoderSpec(
     "turbo",
     "openai/whisper-large-v3-turbo",
     "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
+    width=1280,
     mel_bins=128,
     pool_after=4,
     taps=(24, 28, 32),
@@ -73,8 +79,11 @@ class Encoder:
         device: str = "cpu",
         feature_cache: Path | None = None,
     ) -> None:
-        self.spec, self.feature_cache = spec, feature_cache
-        self.session = open_session(encoder_file(spec, folder), device)
+        # A GPU would hand int8 layers back to the CPU, and DirectML takes one call at a time.
+        self.spec = spec if device == "cpu" else replace(spec, int8=False)
+        self._turn = nullcontext() if device == "cpu" else threading.Lock()
+        self.feature_cache, provider = feature_cache, provider_of(device)
+        self.session = open_session(encoder_file(self.spec, folder), provider)
 
     def __call__(self, samples: Floats) -> Floats:
         """Features, one row a frame, for up to 30 seconds of whole frames."""
@@ -90,7 +99,9 @@ class Encoder:
         return np.load(path)
 
     def _run(self, samples: Floats) -> Floats:
-        return self.session.run(None, {"mel": log_mel(samples, self.spec.mel_bins)[None]})[0][0]
+        mel = log_mel(samples, self.spec.mel_bins)
+        with self._turn:
+            return self.session.run(None, {"mel": mel[None]})[0][0]
 
 
 def encoder_file(spec: EncoderSpec, folder: Path | None = None) -> Path:
@@ -121,7 +132,6 @@ def _chosen(folder: Path | None) -> Path | None:
 
 def _convert(spec: EncoderSpec, weights: Path, target: Path) -> None:
     from filelock import FileLock
-    from safetensors import SafetensorError
 
     from sdr.encoder_graph import build_encoder
 
@@ -130,10 +140,7 @@ def _convert(spec: EncoderSpec, weights: Path, target: Path) -> None:
             return
         print(f"Converting {spec.repository}, once.", file=sys.stderr)
         partial = target.with_suffix(".partial")
-        try:
-            partial.write_bytes(build_encoder(spec, weights).SerializeToString())
-        except SafetensorError as error:
-            raise SdrError(f"{weights} is not the weights of {spec.repository}: {error}") from error
+        partial.write_bytes(build_encoder(spec, weights).SerializeToString())
         partial.replace(target)
 
 

@@ -1,4 +1,4 @@
-"""Builds an int8 ONNX graph of Whisper's encoder from its published weights."""
+"""Builds an ONNX graph of Whisper's encoder from its published weights."""
 
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ def build_encoder(spec: EncoderSpec, weights: Path, probes: bool = False) -> onn
 
     With `probes`, each feed-forward layer's input and neurons follow as further outputs.
     """
-    graph = _Graph(EncoderWeights(spec, weights))
+    graph = _Graph(spec, EncoderWeights(spec, weights))
     x = graph.front("mel")
     taps = []
     for block in range(1, max(spec.taps) + 1):
@@ -42,8 +42,8 @@ def build_encoder(spec: EncoderSpec, weights: Path, probes: bool = False) -> onn
 
 
 class _Graph:
-    def __init__(self, weights: EncoderWeights) -> None:
-        self.weights = weights
+    def __init__(self, spec: EncoderSpec, weights: EncoderWeights) -> None:
+        self.spec, self.weights = spec, weights
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self.probes: list[str] = []
@@ -63,7 +63,7 @@ class _Graph:
 
     def linear(self, x: str, name: str, exact: bool = False) -> str:
         matrix, bias = self.weights.linear(name)
-        if exact:
+        if exact or not self.spec.int8:
             return self.op("Add", self.op("MatMul", x, matrix.T), bias)
         scale = np.abs(matrix).max(1) / LARGEST_WEIGHT + np.float32(1e-12)
         rounded = np.round(matrix.T / scale).astype(np.int8)
@@ -89,7 +89,7 @@ class _Graph:
         return self.op("Add", x, positions)
 
     def average_pairs(self, x: str) -> str:
-        pairs = self.op("Reshape", x, [1, -1, 2, self.weights.width])
+        pairs = self.op("Reshape", x, [1, -1, 2, self.spec.width])
         return self.op("ReduceMean", pairs, axes=[2], keepdims=0)
 
     def attend(self, x: str, name: str) -> str:
@@ -97,7 +97,7 @@ class _Graph:
         attended = self.op(
             "MultiHeadAttention",
             *(self.linear(normal, f"{name}.self_attn.{part}_proj") for part in "qkv"),
-            num_heads=self.weights.width // HEAD_WIDTH,
+            num_heads=self.spec.width // HEAD_WIDTH,
             domain=MICROSOFT,
         )
         return self.op("Add", x, self.linear(attended, f"{name}.self_attn.out_proj"))

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 
 from sdr.encoder import RESTING, EncoderSpec
+from sdr.errors import SdrError
 from sdr.units import Floats
 
 HEAD_WIDTH = 64  # of an attention head
@@ -14,8 +15,14 @@ UPDATE_PARTS = ("down", "up", "shift")  # a layer adds `up @ down @ x + shift` t
 
 class EncoderWeights:
     def __init__(self, spec: EncoderSpec, path: Path) -> None:
-        self.changes, self.tensors = spec.changes, safe_open(path, "numpy")
-        self.width = len(self["conv1.bias"])
+        self.changes, wrong = spec.changes, f"{path} is not the weights of {spec.repository}"
+        try:
+            self.tensors = safe_open(path, "numpy")
+            shape = self["conv1.weight"].shape
+        except SafetensorError as error:
+            raise SdrError(f"{wrong}: {error}") from error
+        if shape[:2] != (spec.width, spec.mel_bins):
+            raise SdrError(f"{wrong}: it is a Whisper of another size.")
 
     def __getitem__(self, name: str) -> Floats:
         return self.tensors.get_tensor(f"model.encoder.{name}").astype(np.float32)

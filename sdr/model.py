@@ -59,7 +59,9 @@ class Model:
     @classmethod
     def named(cls, name: str | Path | None = None) -> "Model":
         name = name or "default"
-        model = cls(NAMED[name] if isinstance(name, str) and name in NAMED else Path(name).absolute())
+        model = cls(
+            NAMED[name] if isinstance(name, str) and name in NAMED else Path(name).absolute()
+        )
         _manifest(model.folder)
         return model
 

@@ -28,14 +28,20 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def open_session(model: Path | bytes, device: str = "cpu") -> Any:
-    """A single-threaded session. Many threads may call it at once, and share its weights."""
+def provider_of(device: str) -> str:
     import onnxruntime
 
-    if PROVIDERS[device] not in onnxruntime.get_available_providers():
+    if PROVIDERS.get(device) not in onnxruntime.get_available_providers():
         raise SdrError(f"This ONNX Runtime has no {device} support; use --device cpu.")
+    return PROVIDERS[device]
+
+
+def open_session(model: Path | bytes, provider: str = PROVIDERS["cpu"]) -> Any:
+    """A single-threaded session. On a CPU many threads may call it at once, sharing its weights."""
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # every window has its own length
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model, options, providers=[PROVIDERS[device]])
+    return onnxruntime.InferenceSession(model, options, providers=[provider])

@@ -1,7 +1,6 @@
 """Inputs with known answers, and the slow, obvious ways of finding those answers."""
 
 import subprocess
-import sys
 from collections import Counter
 from itertools import product
 from pathlib import Path
@@ -11,12 +10,12 @@ import networkx
 import numpy as np
 from hypothesis import strategies as st
 
+from benchmarks.processes import SDR
 from sdr.network import EMPTY
 from sdr.slf import parse_slf
 from sdr.syllables import NUMBERS
 
 ROOT = Path(__file__).resolve().parent.parent
-SDR = [sys.executable, str(ROOT / "manage.py")]
 PACE = 0.24  # seconds a word in a planted lattice
 ALPHABET = ["ba1", "ma1", "ma3", "shi4"]
 

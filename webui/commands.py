@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from indexer.archive import Archive
 
 THREADS = 8
+# A browser keeps six connections open, so waitress's own limits would stall at 17 users.
+CONNECTIONS = {"connection_limit": 300, "channel_timeout": 30, "cleanup_interval": 10}
 
 
 def address_options(command: Command) -> Command:
@@ -39,9 +41,7 @@ def run_server(
     from webui.security import Access, is_loopback
     from webui.voice import Listener
 
-    archive.search(
-        "你好"
-    )  # fails now if there is no archive, and spares the first user the loading
+    archive.search("你好")  # fails now if there is no archive; spares the first user a wait
     password = os.environ.get("SDR_PASSWORD")
     if not is_loopback(host):
         trusted += (host, socket.gethostname())
@@ -54,7 +54,12 @@ def run_server(
     )
     try:
         server = waitress.create_server(
-            app, host=host, port=port, threads=THREADS, max_request_body_size=2 * LARGEST_UPLOAD
+            app,
+            host=host,
+            port=port,
+            threads=THREADS,
+            max_request_body_size=2 * LARGEST_UPLOAD,
+            **CONNECTIONS,
         )
     except (OSError, ValueError) as error:
         raise SdrError(f"Cannot listen on {host} port {port}: {error}.") from error

@@ -36,7 +36,7 @@ def load_grammar(path: Path, rules: Iterable[str] = ()) -> Graph:
         names = list(rules) or ([document.root] if document.root else document.public)
         if not names:
             raise GrammarError("it has no root and no public rule")
-        return compiler.compile(Choice(tuple((1.0, Reference(name)) for name in names)), document)
+        return compiler.compile(Choice.of(*map(Reference, names)), document)
     except RecursionError as error:
         raise GrammarError(f"{path}: its rules nest too deeply.") from error
     except GrammarError as error:

@@ -27,6 +27,10 @@ class Sequence:
 class Choice:
     options: tuple[tuple[float, "Expansion"], ...]  # with weights
 
+    @classmethod
+    def of(cls, *options: "Expansion") -> "Choice":
+        return cls(tuple((1.0, option) for option in options))
+
 
 @dataclass(frozen=True)
 class Repeat:

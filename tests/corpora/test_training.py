@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,9 +9,12 @@ from corpora.corpus import hold_out, read_corpus
 from corpora.text import read_texts
 from sdr import Recognizer
 from sdr.audio import read_audio
+from sdr.encoder import Encoder
 from sdr.head import Head
+from sdr.mel import log_mel
+from sdr.model import Model
 from sdr.syllables import spell
-from tests.support import run
+from tests.support import run, write_media
 
 TYPHOON = demo.AUDIO / "morning_20240506_0700.opus"
 
@@ -93,3 +97,35 @@ def test_train_builds_a_model_that_knows_its_training_speech(torch, table, tmp_p
     learned = hold_out(read_corpus(table))[0][0]
     heard = Recognizer(tmp_path / "sdr-model").transcribe(learned.path).pinyin.split()
     assert len(set(heard) & set(spell(learned.syllables).split())) > len(learned.syllables) / 2
+
+
+def test_the_encoder_that_runs_is_the_encoder_that_was_tuned(torch, monkeypatch):
+    from corpora.low_rank import TrainableEncoder
+
+    monkeypatch.delenv("SDR_ENCODER")
+    torch.manual_seed(0)
+    spec = replace(Model.named().encoder, taps=(2, 3), pool_after=1)  # a few blocks are enough
+    samples, encoder = read_audio(TYPHOON)[:64000], TrainableEncoder(spec)
+    with torch.no_grad():
+        before = encoder(mel := torch.from_numpy(log_mel(samples, spec.mel_bins))).numpy()
+        for parameter in encoder.parameters():
+            parameter += torch.randn_like(parameter)
+        after = encoder(mel).numpy()
+    spec = replace(spec, changes=encoder.changes())
+    exact, rounded = (Encoder(replace(spec, int8=int8))(samples) for int8 in (False, True))
+    distances = [
+        np.linalg.norm(x - after) / np.linalg.norm(after) for x in (exact, rounded, before)
+    ]
+    assert distances[0] < 0.005 < distances[1] < 0.1 < distances[2]
+
+
+def test_tune_teaches_a_model_what_it_got_wrong(torch, tmp_path, monkeypatch):
+    monkeypatch.delenv("SDR_ENCODER")
+    write_media(tmp_path / "a.wav", [read_audio(TYPHOON)[:12000]])
+    rows = [f"a.wav\t{speaker}\t熊猫" for speaker in "ab" * 6]
+    (tmp_path / "a.tsv").write_text("\n".join(["path\tspeaker\ttext", *rows]), "utf-8")
+    done = run("tune", "a.tsv", "--passes", 8, "--pool-after", 1, "--jobs", 1, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    tuned = Recognizer(tmp_path / "sdr-model")
+    assert tuned.model.encoder.pool_after == 1
+    assert "xiong" in tuned.transcribe(tmp_path / "a.wav").pinyin

@@ -3,11 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer import evidence, inverted, passages, postings
+from indexer import evidence, inverted, passages, postings, search
+from indexer.candidates import candidates
 from indexer.matching import Pattern, expected_counts
+from indexer.query import parse
 from indexer.repeats import fold
+from indexer.terms import plan
 from sdr.confusion import collapse
 from sdr.network import EMPTY
+from sdr.slf import parse_slf
 from sdr.syllables import BASE_NUMBERS, NAMES, NUMBERS, TONES
 from tests.support import (
     ALPHABET,
@@ -24,14 +28,15 @@ phrases = st.lists(st.sampled_from(ALPHABET), min_size=1, max_size=3)
 small = lattices().filter(
     lambda lattice: 0 < collapse(lattice).sets["size"].prod() < 3000 and len(collapse(lattice))
 )
+CHATTER = ["ba1", "ma1", "shi4", "si4", "xian1", "an1", "zhi1"]
 
 
 def counted(stored, phrase):
     """With no smoothing."""
-    size, weights = len(phrase), np.zeros((EMPTY + 1, len(phrase) + 2), np.float32)
+    size, weights = len(phrase), np.zeros((EMPTY + 1, len(phrase) + 1), np.float32)
     weights[[NUMBERS[name] for name in phrase], range(size)] = weights[EMPTY, size] = 1
     pattern = Pattern(np.arange(size), np.arange(size) + 1, np.zeros(size), weights)
-    return expected_counts(stored.links, stored.bounds, pattern, np.array([[0, size]]), 9)[0].sum()
+    return expected_counts(stored.links, stored.bounds, pattern, np.array([[0, size]]), 9).sum()
 
 
 def stored_form(lattice):
@@ -60,7 +65,7 @@ def test_counts_in_a_stored_network_agree_with_enumerating_every_path(lattice, p
 @given(small)
 def test_postings_hold_each_pairs_expected_count(lattice):
     network, stored = stored_form(lattice)
-    segment, paths = postings.build(stored), list(network_paths(network))
+    segment, paths = postings.build(stored, np.ones(1)), list(network_paths(network))
     listed = dict(zip(segment.terms.tolist(), postings.COUNTS[segment.codes], strict=True))
     expected = sum(expected_count(paths, [ma, "shi4"]) for ma in ("ma1", "ma3"))
     term = postings.term_of([BASE_NUMBERS["ma"], BASE_NUMBERS["shi"]])
@@ -166,3 +171,45 @@ def test_airings_of_one_advert_fold_and_other_mentions_do_not(planted):
     archive = planted({"a": " ".join(advert), "b": " ".join(misheard), "c": " ".join(other)})
     rows = fold(hit for hit in archive.search("beijing") if hit.likely)
     assert sorted(sorted(hit.recording for hit in row) for row in rows) == [["a", "b"], ["c"]]
+
+
+def test_a_syllable_that_could_be_two_is_not_crowded_out_by_its_halves(planted, monkeypatch):
+    monkeypatch.setattr(inverted, "SMALL_ARCHIVE", 0)
+    halves = {f"halves{n}": "e4 ji1 ta1 ji1 e4" for n in range(20)}
+    assert found(planted({"whole": "jie3 jie5", **halves}), "jiejie", limit=1) == ["whole"]
+
+
+@given(st.lists(st.sampled_from(CHATTER), min_size=1, max_size=4), st.integers(1, 9))
+def test_skipping_what_cannot_win_changes_no_candidate(chatter_in_segments, words, count):
+    planned, several = plan(parse(" ".join(words)), ()), chatter_in_segments
+    chosen = [
+        candidates(planned, segments, np.zeros(0, bool), count).tolist()
+        for segments in (several, [postings.merge(several)])
+    ]
+    assert chosen[0] == chosen[1]
+
+
+@pytest.fixture(scope="module")
+def chatter_in_segments():
+    rng, segments = np.random.default_rng(0), []
+    for first in range(1, 40, 8):
+        rows = []
+        for number in range(first, first + 8):
+            links = [
+                f"J={2 * n + side} S={n} E={n + 1} W={rng.choice(CHATTER)} a={-3 * rng.random()}"
+                for n in range(6)
+                for side in range(2)
+            ]
+            lattice = parse_slf("\n".join([f"I={n} t={n / 4}" for n in range(7)] + links))
+            rows.append((number, number, *passages.cut(collapse(lattice))[0][:3]))
+        segments.append(postings.build(evidence.of_passages(rows), np.ones(8)))
+    return segments
+
+
+def test_many_hits_are_the_same_however_many_passages_are_held_at_once(planted, monkeypatch):
+    monkeypatch.setattr(inverted, "SMALL_ARCHIVE", 0)
+    archive = planted({f"r{n}": f"zhi1={1 - n / 20}|ta1=0.2 yuan2" for n in range(12)})
+    at_once = archive.search("zhi yuan", 50).hits
+    monkeypatch.setattr(search, "CHUNK", 5)
+    assert archive.search("zhi yuan", 50).hits == at_once
+    assert len(at_once) == 12

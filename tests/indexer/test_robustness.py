@@ -12,10 +12,11 @@ from pathlib import Path
 import pytest
 from distributed import Client, LocalCluster
 
+from benchmarks.processes import SDR
 from corpora import demo
 from indexer import Archive, Recipe
 from sdr import SdrError
-from tests.support import ROOT, SDR, found, run, write_lattice
+from tests.support import ROOT, found, run, write_lattice
 
 
 @pytest.fixture
@@ -133,6 +134,19 @@ def test_dask_survives_a_killed_worker_and_returns_nothing_stale(files, tmp_path
         write_lattice(files / "r0.slf", "上海")
         archive.add(files, recipe, scheduler=cluster.scheduler_address)
     assert found(archive, "上海") == ["r0"]
+
+
+def test_a_lost_scheduler_stops_the_run_and_blames_no_file(files, tmp_path, small_model):
+    archive = Archive(tmp_path / "archive")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "n_workers": 0}
+    with ThreadPoolExecutor() as pool:
+        with LocalCluster(**options) as cluster:
+            address = cluster.scheduler_address
+            adding = pool.submit(archive.add, files, Recipe(small_model), scheduler=address)
+            wait_until(lambda: cluster.scheduler.tasks)
+        with pytest.raises(SdrError, match="Lost the scheduler"):
+            adding.result(60)
+    assert archive.status()["failures"] == []
 
 
 def capped():

@@ -1,12 +1,16 @@
 import json
+import os
 import socket
+from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from corpora import augment, demo
 from sdr import Recognizer, SdrError, Settings
 from sdr.audio import read_audio
+from sdr.encoder import SMALL, WEIGHTS, encoder_file
 from sdr.model import Model
 from sdr.runtime import BUNDLED
 from sdr.speech import SpeechDetector
@@ -78,9 +82,8 @@ def test_our_own_slf_gives_the_same_words_at_the_same_times(recognizer, tmp_path
 
 
 def test_transcribe_prints_json():
-    first = json.loads(run("transcribe", TYPHOON, "--format", "json").stdout)["lines"][0]["tokens"][
-        0
-    ]
+    printed = json.loads(run("transcribe", TYPHOON, "--format", "json").stdout)
+    first = printed["lines"][0]["tokens"][0]
     assert (first["text"], first["pinyin"]) == ("今", "jin1")
     assert first["start"] < first["end"] < 1
 
@@ -111,5 +114,22 @@ def test_a_newer_or_pickled_model_is_refused(tmp_path):
         Model.named(tmp_path).language("units")
 
 
+def test_a_missing_gpu_is_named_before_anything_is_converted(tmp_path):
+    done = run("transcribe", TYPHOON, "--device", "directml", "--encoder", tmp_path)
+    assert (done.returncode, "--device cpu" in done.stderr) == (1, True)
+
+
+def test_another_whispers_weights_are_refused(tmp_path):
+    save_file({"model.encoder.conv1.weight": np.zeros((384, 80, 3))}, tmp_path / WEIGHTS)
+    with pytest.raises(SdrError, match="another size"):
+        encoder_file(SMALL, tmp_path)
+
+
+def test_the_accurate_model_hears_the_same_speech():
+    if not (Path(os.environ["SDR_ENCODER"]) / Model.named("accurate").encoder.file_name).exists():
+        pytest.skip("needs the large encoder, which a first run with `--model accurate` fetches")
+    assert "东南沿海" in Recognizer("accurate").transcribe(TYPHOON).text
+
+
 def test_the_bundle_is_small():
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) < 25e6
+    assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) < 25e6

@@ -1,41 +1,31 @@
 import re
 import shutil
-import subprocess
+import socket
 import urllib.error
 import urllib.request
 import wave
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks.processes import serving
 from corpora import demo
 from indexer import Archive
 from sdr.audio import read_audio
-from tests.support import SDR, run, write_media
+from tests.support import run, write_media
 
 POSITION = "() => { const a = document.querySelector('audio'); return [a.src, a.currentTime] }"
-
-
-@contextmanager
-def serving(folder, *options):
-    """What the server printed, up to its address."""
-    command = [*SDR, "serve", "--archive", folder, "--port", "0", *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            printed = server.stdout.readline()
-            yield printed if "http://" in printed else printed + server.stdout.readline()
-        finally:
-            server.kill()
 
 
 @pytest.fixture(scope="module")
 def site(demo_folder, tmp_path_factory):
     folder = shutil.copytree(demo_folder, tmp_path_factory.mktemp("site") / "archive")
     assert run("index", "--archive", folder, "--catalogue", demo.ITEMS).returncode == 0
-    with serving(folder) as printed:
-        yield re.search(r"http://\S+", printed)[0]
+    with serving(folder) as server:
+        yield server.site
 
 
 @pytest.fixture(scope="module")
@@ -141,12 +131,17 @@ def test_no_page_overflows_a_phone(page, address):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+def test_browsers_idle_connections_do_not_shut_others_out(site):
+    with ExitStack() as idle:
+        for _ in range(150):
+            idle.enter_context(socket.create_connection(("127.0.0.1", urlsplit(site).port)))
+        with urllib.request.urlopen(site, timeout=20) as page:
+            assert page.status == 200
+
+
 def test_a_server_that_others_can_reach_prints_a_password_and_demands_it(demo_folder):
-    with serving(demo_folder, "--trusted-host", "radio.example") as printed:
-        address, password = (
-            re.search(r"http://\S+", printed)[0],
-            re.search(r"Password: (\S+)", printed)[1],
-        )
+    with serving(demo_folder, "--trusted-host", "radio.example") as (address, _, printed):
+        password = re.search(r"Password: (\S+)", printed)[1]
         with pytest.raises(urllib.error.HTTPError, match="401"):
             urllib.request.urlopen(address)
         request = urllib.request.Request(address, headers={"Authorization": f"Bearer {password}"})
