@@ -54,7 +54,7 @@ def serving(folder, *options):
             server.kill()
 
 
-def fetch(address, data=None, headers=None):
-    request = urllib.request.Request(address, data, headers or {})
+def fetch(address, data=None, headers=None, method=None):
+    request = urllib.request.Request(address, data, headers or {}, method=method)
     with urllib.request.urlopen(request, timeout=120) as response:
         response.read()

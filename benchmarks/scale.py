@@ -13,9 +13,7 @@ import click
 import numpy as np
 
 from benchmarks.common import (
-    CONDITIONS,
     data_argument,
-    indexed,
     judged,
     spread,
     table,
@@ -23,15 +21,13 @@ from benchmarks.common import (
     work_option,
 )
 from benchmarks.processes import SDR, fetch, private_megabytes, serving, whole_process
-from benchmarks.simulation import Confusions, Simulation
+from benchmarks.simulation import Simulation
 from benchmarks.text_search import Fts5, Whoosh
 from indexer import Archive, inverted
 from indexer.measures import measure
 from indexer.passages import STORED_SET
-from indexer.recognition_error import read_transcripts
 from sdr.network import EMPTY
 from sdr.syllables import BASES, TONES
-from sdr.tables import read_file
 
 PEERS = {"FTS5": Fts5, "Whoosh": Whoosh}
 MIXED = "all but filters"
@@ -142,16 +138,12 @@ def unchanged_files(audio, scratch):
 def main(data, sizes, peers, peers_at, exhaustive_at, export_at, work):
     """DATA holds archive/ and text/. 10,000 hours need 15 GB of disk while it runs."""
     folder, scratch = data / "archive", work / "scale"
-    truth = read_transcripts(read_file(folder / "utterances.tsv"), "")
-    real = [indexed(folder / condition, work / condition, work) for condition in CONDITIONS]
-    texts = sorted((data / "text").iterdir())
-    simulation = Simulation(texts, [Confusions(each, truth) for each in real])
+    simulation = Simulation(data, work)
     queries, planted = judged(folder / "queries.tsv", folder / "qrels.txt")
     hanzi = judged(folder / "queries-hanzi.tsv", folder / "qrels.txt")[0]
     kinds = query_kinds(simulation, queries)
     shutil.rmtree(scratch, ignore_errors=True)
-    real[1].close()
-    archive, built, building = Archive(shutil.copytree(real[1].folder, scratch / "archive")), 0, 0.0
+    archive, built, building = simulation.planted(scratch / "archive"), 0, 0.0
     for hours in sorted(sizes):
         seconds, megabytes = build(archive, simulation, range(built, hours))
         built, building = hours, building + seconds

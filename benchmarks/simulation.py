@@ -1,13 +1,16 @@
 """Simulated archives: real and generated text, spoken in the sets that real speech gave."""
 
+import shutil
 from difflib import SequenceMatcher
 
 import numba
 import numpy as np
 
+from benchmarks.common import CONDITIONS, indexed
 from corpora.text import read_texts
-from indexer import inverted, recordings
+from indexer import Archive, inverted, recordings
 from indexer.batch import POSTINGS_EVERY
+from indexer.recognition_error import read_transcripts
 from indexer.recordings import Content, Recording
 from sdr.lattice import ranges
 from sdr.lexicon import BREAK, unpack
@@ -16,6 +19,7 @@ from sdr.network import CROSSING, EMPTY, Network
 from sdr.ngram import ROOT, advance
 from sdr.pinyin import read_text
 from sdr.syllables import BASES, TONES
+from sdr.tables import read_file
 from sdr.units import FRAME_RATE
 
 BLOCK, BLOCKS_AN_HOUR = 100, 144  # syllables of running text; four syllables a second
@@ -88,13 +92,20 @@ def generated_text(words):
 class Simulation:
     """Hour n is always the same: blocks of text drawn at random, clean if n is even, else radio."""
 
-    def __init__(self, texts, confusions):
-        text = read_texts(texts)
+    def __init__(self, data, work):
+        folder, text = data / "archive", read_texts(sorted((data / "text").iterdir()))
+        truth = read_transcripts(read_file(folder / "utterances.tsv"), "")
+        self.real = [indexed(folder / name, work / name, work) for name in CONDITIONS]
+        self.confusions = [Confusions(archive, truth) for archive in self.real]
         tokens, syllables = text.tokens[text.tokens != BREAK], text.syllables()[0]
         characters, generated = generated_text(len(tokens))
         self.characters = "".join(text.words[token][0] for token in tokens.tolist()) + characters
         self.syllables = np.r_[syllables[syllables != BREAK], generated].astype(int)
-        self.confusions = confusions
+
+    def planted(self, folder):
+        """A new archive that holds the real radio recordings."""
+        self.real[1].close()
+        return Archive(shutil.copytree(self.real[1].folder, folder))
 
     def blocks(self, hour):
         return np.random.default_rng(hour).integers(

@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,8 +20,19 @@ from sdr.units import Floats
 WIDTH, HIDDEN, BLOCKS, TAPS = 320, 512, 3, 7
 BLANK = len(BASES)
 WINDOWS_A_STEP = 4
-LEARNING_RATE, WEIGHT_DECAY = 2e-3, 0.1
-FEATURE_DROPOUT, DROPOUT = 0.15, 0.1
+DROPOUT = 0.1
+
+
+class Regime(NamedTuple):
+    rate: float
+    upper_share: float  # of the rate, for the layers above the first
+    weight_decay: float
+    feature_dropout: float
+
+
+FRESH = Regime(2e-3, 1, 0.1, 0.15)
+WIDENED = Regime(1e-3, 0.15, 0.3, 0.3)  # gentle, so as to keep what it has learned
+KNOWN_DROPOUT = 0.35  # how often a widened head must do without the features that it knows
 
 
 class Block(nn.Module):
@@ -42,7 +54,7 @@ class TrainableHead(nn.Module):
 
     def __init__(self, features: int) -> None:
         super().__init__()
-        self.project = nn.Linear(features, WIDTH)
+        self.project, self.known = nn.Linear(features, WIDTH), 0
         self.blocks = nn.Sequential(*(Block() for _ in range(BLOCKS)))
         self.own = nn.Parameter(torch.randn(BLANK + 1 + TONES, WIDTH) * 0.01)
         self.initials = nn.Parameter(torch.randn(len(INITIALS), WIDTH) * 0.03)
@@ -58,10 +70,24 @@ class TrainableHead(nn.Module):
         head.load_state_dict({k: given.get(k, 0 * v) for k, v in head.state_dict().items()})
         return head
 
-    def hearing(self, features: int) -> "TrainableHead":
-        """Forgets the first layer, so as to learn another encoder's features."""
-        self.project = nn.Linear(features, WIDTH)
-        return self
+    def widen(self, features: int) -> None:
+        """Makes room for more features after those that it knows, without changing its output."""
+        self.known = self.project.in_features
+        wider = functional.pad(self.project.weight.data, (0, features - self.known))
+        self.project.weight, self.project.in_features = nn.Parameter(wider), features
+
+    @property
+    def regime(self) -> Regime:
+        return WIDENED if self.known else FRESH
+
+    def masked(self, example: Example) -> Tensor:
+        features, dropout = torch.from_numpy(example.features).float(), self.regime.feature_dropout
+        kept = torch.rand(features.shape[1]) >= dropout
+        if self.known and torch.rand(()) < KNOWN_DROPOUT:
+            kept[: self.known] = False
+        features *= kept * (STEP / (1 - dropout))
+        features[torch.rand(len(features)) < 0.04] = 0
+        return features
 
     def output_weights(self) -> Tensor:
         shared = self.initials[torch.tensor(INITIAL_OF)] + self.finals[torch.tensor(FINAL_OF)]
@@ -99,14 +125,6 @@ def ctc_loss(bases: Tensor, tones: Tensor, syllables: Tensor) -> Tensor:
     # PyTorch's gradient adds exp(scores), which only a softmax over these columns would cancel.
     excess = scores.exp().sum()
     return loss - (excess - excess.detach()) * (loss > 0)
-
-
-def masked(example: Example) -> Tensor:
-    features = torch.from_numpy(example.features).float()
-    kept = torch.rand(features.shape[1]) >= FEATURE_DROPOUT
-    features *= kept * (STEP / (1 - FEATURE_DROPOUT))
-    features[torch.rand(len(features)) < 0.04] = 0
-    return features
 
 
 def greedy_error(head: TrainableHead, examples: list[Example]) -> float:
@@ -169,10 +187,15 @@ def train_head(
 ) -> None:
     """Resumes from the last finished epoch of the same run."""
     steps = -(-len(examples) // WINDOWS_A_STEP)
-    optimiser = torch.optim.AdamW(
-        head.parameters(), LEARNING_RATE, (0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
-    )
-    run = head, head.own.sum(), epochs, [each.features[0, :8].tobytes() for each in examples]
+    rate, upper_share, decay, _ = head.regime
+    upper = [each for name, each in head.named_parameters() if not name.startswith("project")]
+    groups = [
+        {"params": head.project.parameters(), "share": 1},
+        {"params": upper, "share": upper_share},
+    ]
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=decay, fused=True)
+    data = [each.features[0, :8].tobytes() for each in examples]
+    run = head, head.own.sum().item(), epochs, data
     checkpoint = Checkpoint(work, run, head, optimiser)
     for epoch in range(checkpoint.resume(), epochs):
         torch.manual_seed(epoch)
@@ -180,10 +203,11 @@ def train_head(
         batches = torch.randperm(len(examples)).split(WINDOWS_A_STEP)
         for step, batch in enumerate(tqdm(batches, f"Epoch {epoch + 1}", mininterval=5)):
             progress = (epoch * steps + step + 1) / (epochs * steps)
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * learning_share(progress)
+            for group in optimiser.param_groups:
+                group["lr"] = rate * group["share"] * learning_share(progress)
             optimiser.zero_grad()
             for example in (examples[number] for number in batch):
-                bases, tones = head(masked(example))
+                bases, tones = head(head.masked(example))
                 (ctc_loss(bases, tones, torch.from_numpy(example.syllables)) / 300).backward()
             nn.utils.clip_grad_norm_(head.parameters(), 1.0)
             optimiser.step()

@@ -77,7 +77,7 @@ def fragments(
 )
 @noise_option
 @click.option("--whisper", type=click.Choice(["small", "turbo"]), default="small")
-@click.option("--start", help="A model whose head, and language models, to begin from.")
+@click.option("--extend", is_flag=True, help="Add that encoder to the default model's own.")
 @click.option(
     "--copies", type=click.IntRange(1), default=3, help="Augmented passes over the speech."
 )

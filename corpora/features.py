@@ -35,12 +35,22 @@ def example_of(
 
 
 class FeatureCache:
-    def __init__(self, folder: Path, encoder: Encoder, sounds: augment.Sounds, jobs: int) -> None:
-        self.folder = folder / Path(encoder.spec.file_name).stem
+    def __init__(
+        self,
+        folder: Path,
+        encoder: Encoder,
+        sounds: augment.Sounds,
+        jobs: int,
+        known: Floats | None,
+    ) -> None:
+        """`known` is the centre and spread of the first features, if a head already hears those."""
+        self.folder = folder / "+".join(Path(part.file_name).stem for part in encoder.parts)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.encoder, self.sounds, self.jobs = encoder, sounds, jobs
-        self.maker = WindowMaker(sounds)
-        self.centre, self.spread = self._scaler()
+        self.maker, scaler = WindowMaker(sounds), self._scaler()
+        if known is not None:
+            scaler[:, : known.shape[1]] = known
+        self.centre, self.spread = scaler
 
     def _scaler(self) -> Floats:
         """Each feature's median and percentile spread, which a few huge activations cannot move."""

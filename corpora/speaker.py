@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from corpora import augment
-from corpora.acoustic import WIDTH, TrainableHead, ctc_loss, greedy_error, masked, set_up_torch
+from corpora.acoustic import WIDTH, TrainableHead, ctc_loss, greedy_error, set_up_torch
 from corpora.corpus import Utterance
 from corpora.features import Example, example_of
 from corpora.windows import LONGEST, read_speech
@@ -141,7 +141,7 @@ def adapt_speaker(recognizer: Recognizer, stretches: list[Stretch]) -> SpeakerRe
         for batch in torch.randperm(len(examples)).split(4):
             optimiser.zero_grad()
             for example in (examples[number] for number in batch):
-                bases, tones = head.train()(masked(example))
+                bases, tones = head.train()(head.masked(example))
                 ctc_loss(bases, tones, torch.from_numpy(example.syllables)).backward()
             optimiser.step()
         schedule.step()

@@ -1,7 +1,10 @@
 """Builds a model folder from a corpus. Run again, it resumes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from corpora.acoustic import TrainableHead, log_prior, set_up_torch, train_head
 from corpora.corpus import hold_out, read_corpus
@@ -31,7 +34,7 @@ def train_model(
     texts: Sequence[Path],
     noise: Path | None,
     whisper: str,
-    start: str | None,
+    extend: bool,
     copies: int,
     share: float,
     epochs: int,
@@ -39,29 +42,34 @@ def train_model(
     jobs: int | None,
     encoding: str,
 ) -> None:
-    """A `start` lends the upper layers of its head and, if there are no texts, its languages."""
-    base = Model.named(start)
+    """With `extend`, the default model's head goes on learning with a second encoder.
+
+    It then keeps the default's language models too, unless there are texts.
+    """
+    base = Model.named()
     base.check_apart(out)
     training, held = hold_out(read_corpus(table, encoding))
     text = None
-    if texts or not start:
+    if texts or not extend:
         text = read_texts(texts, encoding, [u.text for u in training], omit=[u.text for u in held])
 
     sounds, jobs = read_sounds(training, noise), jobs or usable_cores()
     spec = pruned(ENCODERS[whisper], sample_windows(sounds), work)
-    cache = FeatureCache(work, Encoder(spec), sounds, jobs)
+    spec = replace(spec, beside=base.encoder if extend else None)
+    known = np.array([base.weights["centre"], base.weights["spread"]]) if extend else None
+    cache = FeatureCache(work, Encoder(spec), sounds, jobs, known)
     checks = {"mild": cache.examples(held[::2], 0, share), "harsh": cache.examples(held, 1, share)}
     examples = [each for copy in range(copies) for each in cache.examples(training, copy, share)]
     if not any(len(example.syllables) for example in examples):
         raise SdrError("Training needs recordings of under 28 seconds; cut them into sentences.")
     set_up_torch(jobs)
-    width = len(cache.centre)
-    head = TrainableHead.of(base.weights).hearing(width) if start else TrainableHead(width)
+    head = TrainableHead.of(base.weights) if extend else TrainableHead(len(cache.centre))
+    if extend:
+        head.widen(len(cache.centre))
     train_head(head, examples, checks, epochs, work)
 
     if text:
         _write_languages(text, out)
-    else:
-        base.copy_to(out)
     scaler = {"centre": cache.centre, "spread": cache.spread}
-    write_acoustic(out, spec, head.arrays() | scaler | {"log_prior": log_prior(examples)})
+    prior = base.weights["log_prior"] if extend else log_prior(examples)
+    write_acoustic(out, spec, head.arrays() | scaler | {"log_prior": prior})

@@ -77,6 +77,8 @@ def tune_model(
     base = Model.named(model)
     base.check_apart(out)
     spec = base.encoder if pool_after is None else replace(base.encoder, pool_after=pool_after)
+    if spec.beside:
+        raise SdrError(f"{model} has two encoders, and only a model with one can be tuned.")
     if spec.pool_after >= min(spec.taps):
         raise SdrError(f"--pool-after must be below {min(spec.taps)} for this model.")
     training, _ = hold_out(read_corpus(table, encoding))

@@ -104,7 +104,7 @@ def candidates(plan: Plan, segments: list[Segment], allowed: Ints, count: int) -
         found, _ = _best(segments, _probes(wanted, FAR, strays=True), allowed, count)
     if plan.longest > LONG_PHRASE:
         found = np.union1d(found, found[: count // 2] - 1)
-    return found[allowed[found]] if len(allowed) else found
+    return found[allowed.take(found, mode="clip")] if len(allowed) else found
 
 
 def _best(segments: list[Segment], probes: Ints, allowed: Ints, wanted: int) -> tuple[Ints, Ints]:

@@ -68,7 +68,8 @@ CREATE TABLE segments (
     name TEXT PRIMARY KEY,
     first INTEGER NOT NULL,
     last INTEGER NOT NULL,
-    passages INTEGER NOT NULL
+    passages INTEGER NOT NULL,
+    gone TEXT NOT NULL  -- JSON: the first and last of each run of passages removed since
 );
 CREATE TABLE failures (path BLOB PRIMARY KEY, reason TEXT NOT NULL);
 CREATE TABLE queries (id TEXT PRIMARY KEY, text TEXT NOT NULL);

@@ -1,6 +1,7 @@
 """Keeps the segments of postings in step with the passages in the database."""
 
 import contextlib
+import json
 import re
 import secrets
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from indexer.ranking import passage_weights
 FOLDER = "postings"
 SMALL_ARCHIVE = 1024  # passages; up to here every one is scored, and no postings are written
 BATCH = 2048  # passages inverted at once
+STALE = 0.05  # a segment is built again once this share of its passages is gone
 TIER = 4  # this many segments of about one size are merged
 
 
@@ -25,6 +27,21 @@ class Entry(NamedTuple):
     first: int
     last: int
     passages: int
+    gone: str = "[]"
+
+    @property
+    def runs_gone(self) -> list[list[int]]:
+        return json.loads(self.gone)
+
+    @property
+    def remaining(self) -> int:
+        return self.passages - sum(last + 1 - first for first, last in self.runs_gone)
+
+
+class Postings(NamedTuple):
+    segments: list[Segment]  # in order
+    total: int  # passages
+    gone: list[list[int]]  # runs of passages that the segments still list
 
 
 def _listed(db: Connection) -> list[Entry]:
@@ -55,12 +72,16 @@ def _uncovered(db: Connection, entries: list[Entry]) -> Iterator[tuple[Entry, Se
             yield Entry("", segment.first, after, len(ids)), segment
 
 
-def open_segments(db: Connection, folder: Path) -> tuple[list[Segment], int]:
-    """Postings for every passage, and their number. What is not on disk is built in memory."""
+def open_segments(db: Connection, folder: Path) -> Postings:
+    """For every passage. What is not on disk is built in memory."""
     found = [(entry, segment) for entry in _listed(db) if (segment := _open(folder, entry))]
     found += _uncovered(db, [entry for entry, _ in found])
     found.sort(key=lambda each: each[0].first)
-    return [segment for _, segment in found], sum(entry.passages for entry, _ in found)
+    return Postings(
+        [segment for _, segment in found],
+        sum(entry.remaining for entry, _ in found),
+        [run for entry, _ in found for run in entry.runs_gone],
+    )
 
 
 def update(database: Database, least: int = 1) -> None:
@@ -68,23 +89,19 @@ def update(database: Database, least: int = 1) -> None:
     with database.reading() as db:
         listed = _listed(db)
         (total,) = db.execute("SELECT count(*) FROM passages").fetchone()
-    entries = [entry for entry in listed if _open(database.folder, entry)]
-    if total > SMALL_ARCHIVE and total - sum(entry.passages for entry in entries) >= least:
+    fresh = (entry for entry in listed if entry.remaining > (1 - STALE) * entry.passages)
+    entries = [entry for entry in fresh if _open(database.folder, entry)]
+    if total > SMALL_ARCHIVE and total - sum(entry.remaining for entry in entries) >= least:
         with database.reading() as db:
             for entry, segment in _uncovered(db, entries.copy()):
                 entries.append(_write(database.folder, entry, segment))
         entries.sort(key=lambda entry: entry.first)
         while run := _mergeable(entries):
-            parts = entries[run]
-            merged = postings.merge(
-                [Segment.read(database.folder / FOLDER / e.name) for e in parts]
-            )
-            whole = Entry("", parts[0].first, parts[-1].last, sum(e.passages for e in parts))
-            entries[run] = [_write(database.folder, whole, merged)]
+            entries[run] = [_merged(database.folder, entries[run])]
     if entries != listed:
         with database.writing() as db:
             db.execute("DELETE FROM segments")
-            db.executemany("INSERT INTO segments VALUES (?, ?, ?, ?)", entries)
+            db.executemany("INSERT INTO segments VALUES (?, ?, ?, ?, ?)", entries)
             renew(db, "passages")
     current = {entry.name for entry in entries}
     for path in (database.folder / FOLDER).glob("*.postings"):
@@ -98,6 +115,13 @@ def _write(folder: Path, entry: Entry, segment: Segment) -> Entry:
     (folder / FOLDER).mkdir(exist_ok=True)
     segment.write(folder / FOLDER / name)
     return entry._replace(name=name)
+
+
+def _merged(folder: Path, parts: list[Entry]) -> Entry:
+    segment = postings.merge([Segment.read(folder / FOLDER / part.name) for part in parts])
+    gone = json.dumps([run for part in parts for run in part.runs_gone])
+    whole = Entry("", parts[0].first, parts[-1].last, sum(part.passages for part in parts), gone)
+    return _write(folder, whole, segment)
 
 
 def _mergeable(entries: list[Entry]) -> slice | None:

@@ -200,7 +200,7 @@ def best_passages(
     """The passages whose sum, over the query's slots, of their best gain in each exceeds `floor`.
 
     A probe is a slot, a term and a row of `gains`, sorted by slot. `allowed` is empty, or has a
-    flag for every passage. `scratch` is three rows of SPAN, of which two are left as zeros.
+    flag a passage. `scratch` is three rows of SPAN, of which two are left as zeros.
     """
     _, _, offsets, _, passages, codes, tops = segment
     places, bounds = _places(segment, probes[:, 1]), np.zeros(probes[-1, 0] + 1, np.int64)

@@ -139,11 +139,14 @@ def remove(db: Connection, number: int) -> None:
 
 
 def _forget_content(db: Connection, number: int) -> None:
-    # Segments are immutable, so those that hold its passages are dropped, to be built again.
+    # Segments are immutable, so they only note what is gone.
     db.execute(
-        "DELETE FROM segments WHERE EXISTS "
-        "(SELECT 1 FROM passages WHERE recording = ? AND id BETWEEN first AND last)",
-        (number,),
+        "UPDATE segments "
+        "SET gone = json_insert(gone, '$[#]', json_array(max(first, ?1), min(last, ?2))) "
+        "WHERE first <= ?2 AND last >= ?1",
+        db.execute(
+            "SELECT min(id), max(id) FROM passages WHERE recording = ?", (number,)
+        ).fetchone(),
     )
     for table in ("passages", "lattices", "marks"):
         db.execute(f"DELETE FROM {table} WHERE recording = ?", (number,))

@@ -2,7 +2,7 @@
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -62,12 +62,21 @@ def best_of_each(owners: Ints, scores: Floats) -> dict[int, float]:
     return dict(zip(owners[order].tolist(), scores[order].tolist(), strict=True))
 
 
+def _flags(runs: Sequence[Sequence[int]], value: bool) -> Ints:
+    """`value` from the first to the last of each run. The final flag stands for all later ones."""
+    flags = np.full(max((last for _, last in runs), default=0) + 2, not value)
+    for first, last in runs:
+        flags[first : last + 1] = value
+    return flags
+
+
 class Searcher:
     """Valid while the archive's stamp is `self.stamp`. Threads may share it."""
 
     def __init__(self, db: Connection, folder: Path) -> None:
         self.stamp = stamp(db, "passages")
-        self.segments, self.total = inverted.open_segments(db, folder)
+        self.segments, self.total, gone = inverted.open_segments(db, folder)
+        self.present = _flags(gone, False) if gone else EVERYTHING
         self.whole = evidence.load_all(db) if self.total <= inverted.SMALL_ARCHIVE else None
         self.terms = load_terms(db)
         rows = unpack(self.terms[len(NAMES) :]).tolist()
@@ -88,14 +97,11 @@ class Searcher:
     def _passages_of(self, db: Connection, numbers: Collection[int] | None) -> Ints:
         """A flag for each passage."""
         if numbers is None:
-            return EVERYTHING
+            return self.present
         if self._ranges is None:
             rows = db.execute("SELECT recording, min(id), max(id) FROM passages GROUP BY recording")
-            self._ranges = {number: (first, last + 1) for number, first, last in rows}
-        flags = np.zeros(max((end for _, end in self._ranges.values()), default=0) + 1, bool)
-        for number in numbers:
-            flags[slice(*self._ranges.get(number, (0, 0)))] = True
-        return flags
+            self._ranges = {number: (first, last) for number, first, last in rows}
+        return _flags([self._ranges[n] for n in numbers if n in self._ranges], True)
 
     def score(
         self, db: Connection, query: Query, limit: int, among: Collection[int] | None, ranking: str
@@ -120,7 +126,7 @@ class Searcher:
         scored = _score_parts(planned, vector, parts)
         score = scored.scores.score
         if len(allowed):
-            score[~allowed[scored.passages]] = 0
+            score[~allowed.take(scored.passages, mode="clip")] = 0
         if ranking == "paper":  # a recording's cosine goes to the passage that matches best
             best = best_of_each(scored.recordings, score)
             pairs = zip(scored.recordings.tolist(), score.tolist(), strict=True)

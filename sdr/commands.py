@@ -21,7 +21,9 @@ encoding_option = click.option("--encoding", default="utf-8", help="Of tables an
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1, 1024), help="Cores to use.  [default: all]"
 )
-model_option = click.option("--model", default="default", help="A name, or a model folder.")
+model_option = click.option(
+    "--model", default="default", help="default, accurate, or a model folder."
+)
 encoder_option = click.option(
     "--encoder", type=Path, help="A folder from `sdr model fetch`, in place of the download."
 )
@@ -105,11 +107,11 @@ def fetch(folder: Path, model: str) -> None:
     from sdr.encoder import encoder_file
     from sdr.model import Model
 
-    source = encoder_file(Model.named(model).encoder)
-    folder.mkdir(parents=True, exist_ok=True)
-    partial = folder / f"{source.name}.partial"
-    shutil.copyfile(source, partial)
-    partial.replace(folder / source.name)
+    for source in map(encoder_file, Model.named(model).encoder.parts):
+        folder.mkdir(parents=True, exist_ok=True)
+        partial = folder / f"{source.name}.partial"
+        shutil.copyfile(source, partial)
+        partial.replace(folder / source.name)
     click.echo(f"Copy {folder} to the other PC, and there set SDR_ENCODER to it or pass --encoder.")
 
 

@@ -39,6 +39,11 @@ class EncoderSpec:
     int8: bool = field(default=True, repr=False)
     # A model's own changes to the published weights: RESTING, and low-rank updates by layer.
     changes: dict[str, Floats] = field(default_factory=dict, repr=False, compare=False)
+    beside: "EncoderSpec | None" = field(default=None, repr=False)  # its features come first
+
+    @property
+    def parts(self) -> list["EncoderSpec"]:
+        return [*(self.beside.parts if self.beside else []), self]
 
     @cached_property
     def file_name(self) -> str:
@@ -65,7 +70,7 @@ TURBO = EncoderSpec(
     width=1280,
     mel_bins=128,
     pool_after=4,
-    taps=(24, 28, 32),
+    taps=(24, 32),
     float_blocks=(21,),
 )
 ENCODERS = {spec.name: spec for spec in (SMALL, TURBO)}
@@ -80,28 +85,31 @@ class Encoder:
         feature_cache: Path | None = None,
     ) -> None:
         # A GPU would hand int8 layers back to the CPU, and DirectML takes one call at a time.
-        self.spec = spec if device == "cpu" else replace(spec, int8=False)
+        self.parts = [replace(p, int8=p.int8 and device == "cpu") for p in spec.parts]
         self._turn = nullcontext() if device == "cpu" else threading.Lock()
         self.feature_cache, provider = feature_cache, provider_of(device)
-        self.session = open_session(encoder_file(self.spec, folder), provider)
+        self._sessions = {p: open_session(encoder_file(p, folder), provider) for p in self.parts}
 
     def __call__(self, samples: Floats) -> Floats:
         """Features, one row a frame, for up to 30 seconds of whole frames."""
+        return np.hstack([self._cached(part, samples) for part in self.parts])
+
+    def _cached(self, part: EncoderSpec, samples: Floats) -> Floats:
         if not self.feature_cache:
-            return self._run(samples)
-        key = hashlib.sha256(self.spec.file_name.encode() + samples.tobytes()).hexdigest()
+            return self._run(part, samples)
+        key = hashlib.sha256(part.file_name.encode() + samples.tobytes()).hexdigest()
         path = self.feature_cache / f"{key[:32]}.npy"
         if not path.is_file():
             self.feature_cache.mkdir(parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=self.feature_cache, delete=False) as file:
-                np.save(file, self._run(samples))
+                np.save(file, self._run(part, samples))
             os.replace(file.name, path)
         return np.load(path)
 
-    def _run(self, samples: Floats) -> Floats:
-        mel = log_mel(samples, self.spec.mel_bins)
+    def _run(self, part: EncoderSpec, samples: Floats) -> Floats:
+        mel = log_mel(samples, part.mel_bins)
         with self._turn:
-            return self.session.run(None, {"mel": mel[None]})[0][0]
+            return self._sessions[part].run(None, {"mel": mel[None]})[0][0]
 
 
 def encoder_file(spec: EncoderSpec, folder: Path | None = None) -> Path:

@@ -34,7 +34,8 @@ def write_acoustic(folder: Path, encoder: EncoderSpec, head: dict[str, Floats]) 
     from safetensors.numpy import save
 
     arrays = head | {OF_ENCODER + name: array for name, array in encoder.changes.items()}
-    write_manifest(folder, encoder=encoder.name, pool_after=encoder.pool_after)
+    beside = {"beside": encoder.beside.file_name} if encoder.beside else {}
+    write_manifest(folder, encoder=encoder.name, pool_after=encoder.pool_after, **beside)
     # safetensors would write a transposed array's bytes as they lie.
     (folder / HEAD).write_bytes(save({name: each.copy("C") for name, each in arrays.items()}))
 
@@ -108,7 +109,10 @@ class Model:
             raise SdrError(f"The {MANIFEST} of {self.folder} names no encoder that sdr knows.")
         names = [name for name in self._arrays if name.startswith(OF_ENCODER)]
         changes = {name.removeprefix(OF_ENCODER): self._arrays[name] for name in names}
-        return replace(spec, pool_after=manifest["pool_after"], changes=changes)
+        beside = Model(BUNDLED).encoder if "beside" in manifest else None
+        if beside and beside.file_name != manifest["beside"]:
+            raise SdrError(f"{self.folder} extends another version's default model; make it again.")
+        return replace(spec, pool_after=manifest["pool_after"], changes=changes, beside=beside)
 
     def check_apart(self, folder: Path) -> None:
         if folder.resolve() in (each.resolve() for each in (self.folder, *NAMED.values())):

@@ -213,3 +213,17 @@ def test_many_hits_are_the_same_however_many_passages_are_held_at_once(planted, 
     monkeypatch.setattr(search, "CHUNK", 5)
     assert archive.search("zhi yuan", 50).hits == at_once
     assert len(at_once) == 12
+
+
+def test_a_removal_rewrites_no_postings_and_leaves_no_ghosts(planted, monkeypatch):
+    monkeypatch.setattr(inverted, "SMALL_ARCHIVE", 0)
+    monkeypatch.setattr(inverted, "STALE", 0.9)
+    loud = {f"loud{n}": "zhi1 yuan2" for n in range(20)}
+    archive = planted(loud | {f"faint{n}": f"zhi1={n / 10}|ta1=0.2 yuan2" for n in range(1, 5)})
+    before = sorted((archive.folder / inverted.FOLDER).iterdir())
+    archive.remove(loud)
+    assert sorted((archive.folder / inverted.FOLDER).iterdir()) == before
+    assert found(archive, "zhi yuan", limit=1) == ["faint4"]
+    archive.remove(["faint4", "faint3"])
+    assert sorted((archive.folder / inverted.FOLDER).iterdir()) != before
+    assert found(archive, "zhi yuan") == ["faint2", "faint1"]
