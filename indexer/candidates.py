@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ STRAY_SYLLABLE = 0.02  # what a lone syllable's gain is worth beside a pair's
 _WORTH = np.minimum(COUNTS, COUNTS**0.3) * 0.5 ** np.arange(LEVELS)[:, None]
 SCALE = 4096  # gains are whole numbers, so that sums and their bounds are exact
 GAINS = np.ceil(SCALE * np.log1p(np.r_[_WORTH / NOISE, _WORTH * STRAY_SYLLABLE])).astype(np.int32)
-SPARE, SPARE_FOR_PHRASES = 12, 76
+SPARE, SPARE_FOR_PHRASES = 12, 128
 LONG_PHRASE = 6  # syllables; it may begin well before the passage that holds most of it
 
 
@@ -66,15 +66,22 @@ def _wanted(query: Query) -> Iterator[Wanted]:
                     yield Wanted(slots, (a, b), first * second, len(left) * len(right) <= 16)
 
 
+@lru_cache(maxsize=1 << 12)
+def _like_terms(bases: tuple[int, ...], least: float) -> list[tuple[int, float]]:
+    terms = {
+        term_of((*bases[:place], other, *bases[place + 1 :])): like
+        for place, base in enumerate(bases)
+        for other, like in _like(base, least if bases[1:] else max(least, ACCENT))
+    }
+    return list(terms.items())
+
+
 def _probes(wanted: list[Wanted], least: float, strays: bool = False) -> Ints:
     """One syllable of each may be as unlike as `least`. `strays` adds the pairs' halves."""
     rows = []
     for slots, bases, weight, plain in wanted:
-        terms = {term_of(bases): 1.0}
-        for place, base in enumerate(bases if plain else ()):
-            for other, like in _like(base, least if bases[1:] else ACCENT):
-                terms[term_of((*bases[:place], other, *bases[place + 1 :]))] = like
-        rows += [(slot, term, weight * like, 0) for slot in slots for term, like in terms.items()]
+        terms = _like_terms(bases, least if plain else 1)
+        rows += [(slot, term, weight * like, 0) for slot in slots for term, like in terms]
         for slot, base in zip((slots[0], slots[-1] + 1), bases if strays else (), strict=False):
             rows += [(-slot, other, weight * like, 1) for other, like in _like(base, ACCENT)]
     slot, term, weights, stray = np.array(sorted(set(rows))).T
@@ -82,15 +89,18 @@ def _probes(wanted: list[Wanted], least: float, strays: bool = False) -> Ints:
     return np.array([slot - slot[0], term, level], np.int64).T.copy()
 
 
-def enough_for(plan: Plan, hits: int) -> int:
-    """How many candidates. Pairs say least about a short phrase with one syllable misheard."""
-    count = 2 * hits + (SPARE_FOR_PHRASES if 2 < plan.longest <= LONG_PHRASE else SPARE)
-    excluding = len(plan.query.wanted) < len(plan.query.spans)
-    return count * 8 if excluding else count  # excluded words are only seen in exact scoring
+def enough_for(plan: Plan, hits: int) -> tuple[int, int]:
+    """How many candidates to score at least, and at most.
+
+    Pairs say least about a short phrase with one syllable misheard.
+    """
+    excluding = len(plan.query.wanted) < len(plan.query.spans)  # only exact scoring sees that
+    least = (2 * hits + SPARE) * (8 if excluding else 1)
+    return least, least + SPARE_FOR_PHRASES * (2 < plan.longest <= LONG_PHRASE)
 
 
 def candidates(plan: Plan, segments: list[Segment], allowed: Ints, count: int) -> Ints:
-    """Like-sounding pairs are consulted only while they could still win a place."""
+    """Best first. Like-sounding pairs are consulted only while they could still win a place."""
     wanted = list(_wanted(plan.query))
     slots = len({slot for each in wanted for slot in each.slots})
     for least, unread in ((ACCENT, NEAR), (FAR, 0.0)):

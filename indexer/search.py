@@ -4,7 +4,7 @@ from bisect import insort
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, partial, reduce
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +25,7 @@ from sdr.units import Floats, Ints
 
 RANKINGS = ("default", "paper")
 CHUNK = 256  # passages held at once, so that memory does not grow with the number of hits
+SETTLED = 0.4  # once every place holds a match this sure, spare candidates are not scored
 EVERYTHING = np.zeros(0, bool)
 
 
@@ -37,18 +38,18 @@ class Scored:
     passages: Ints
     recordings: Ints
     scores: Scores
-    evidence: Evidence | None  # of them all, unless they are too many to hold
+    held: list[Evidence]  # of all the rows in turn, or empty if they are too many to hold
 
     def best(self, most: int) -> Ints:
-        order = np.argsort(-self.scores.score, kind="stable")[:most]
+        order = np.lexsort((self.passages, -self.scores.score))[:most]
         return order[self.scores.score[order] > 0]
 
     def read(self, db: Connection, rows: Ints) -> Iterator[tuple[Evidence, int]]:
         """For each row, evidence that holds its passage, and its place there."""
-        for wanted in _in_chunks(self.passages[rows]):
-            found = self.evidence or evidence.load(db, wanted, self.plan.run_on)
-            for place in np.searchsorted(found.passages, wanted).tolist():
-                yield found, place
+        for chunk in _in_chunks(self.passages[rows]):
+            parts = self.held or [evidence.load(db, chunk, self.plan.run_on)]
+            places = {n: (p, place) for p in parts for place, n in enumerate(p.passages.tolist())}
+            yield from map(places.__getitem__, chunk.tolist())
 
 
 def _in_chunks(passages: Ints) -> list[Ints]:
@@ -116,14 +117,19 @@ class Searcher:
             cosines = best_of_each(vectors.recordings, vectors.cosines(planned))
             among = [n for n in reversed(cosines) if among is None or n in among][:limit]
         allowed = self._passages_of(db, among)
-        parts: Iterable[Evidence] = [self.whole] if self.whole else []
-        if not self.whole:
-            chosen = candidates(planned, self.segments, allowed, enough_for(planned, limit))
-            if cosines and self._ranges:  # each of these recordings needs a passage to show
-                chosen = np.union1d(chosen, [self._ranges[number][0] for number in among or ()])
-            chunks = _in_chunks(np.sort(chosen).astype(np.int64))
-            parts = (evidence.load(db, chunk, planned.run_on) for chunk in chunks)
-        scored = _score_parts(planned, vector, parts)
+        if self.whole:
+            scored = _score_parts(planned, vector, [self.whole])
+        elif cosines and self._ranges:  # each of these recordings needs a passage to show
+            chosen = candidates(planned, self.segments, allowed, enough_for(planned, limit)[0])
+            chosen = np.union1d(chosen, [self._ranges[number][0] for number in among or ()])
+            scored = _score_parts(planned, vector, _loaded(db, planned, chosen))
+        else:
+            least, most = enough_for(planned, limit)
+            chosen = candidates(planned, self.segments, allowed, most)
+            first, spare = np.split(chosen, [least if least < most else len(chosen)])
+            scored = _score_parts(planned, vector, _loaded(db, planned, first))
+            if len(spare) and (scored.scores.coverage >= SETTLED).sum() < limit:
+                scored = _joined(scored, _score_parts(planned, vector, _loaded(db, planned, spare)))
         score = scored.scores.score
         if len(allowed):
             score[~allowed.take(scored.passages, mode="clip")] = 0
@@ -134,13 +140,24 @@ class Searcher:
         return scored
 
 
+def _loaded(db: Connection, planned: Plan, passages: Ints) -> Iterator[Evidence]:
+    chunks = _in_chunks(passages.astype(np.int64))
+    return (evidence.load(db, chunk, planned.run_on) for chunk in chunks)
+
+
 def _score_parts(planned: Plan, vector: Floats, parts: Iterable[Evidence]) -> Scored:
-    columns = []
-    for found in parts:
-        columns.append((found.passages, found.recordings, *score_passages(planned, vector, found)))
+    scored = (
+        Scored(planned, vector, p.passages, p.recordings, score_passages(planned, vector, p), [p])
+        for p in parts
+    )
+    return reduce(_joined, scored)
+
+
+def _joined(first: Scored, second: Scored) -> Scored:
+    columns = [(each.passages, each.recordings, *each.scores) for each in (first, second)]
     passages, owners, *scores = map(np.concatenate, zip(*columns, strict=True))
-    only = found if len(columns) == 1 else None
-    return Scored(planned, vector, passages, owners, Scores(*scores), only)
+    held = first.held + second.held if len(passages) <= CHUNK else []
+    return Scored(first.plan, first.vector, passages, owners, Scores(*scores), held)
 
 
 def top_hits(db: Connection, scored: Scored, limit: int, weak: int) -> list[Hit]:

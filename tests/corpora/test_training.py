@@ -7,13 +7,13 @@ import pytest
 from corpora import augment, demo
 from corpora.corpus import hold_out, read_corpus
 from corpora.text import read_texts
-from sdr import Recognizer
+from sdr import Recognizer, SdrError
 from sdr.audio import read_audio
-from sdr.encoder import Encoder
+from sdr.encoder import SMALL, Encoder
 from sdr.head import Head
 from sdr.mel import log_mel
-from sdr.model import Model
-from sdr.syllables import spell
+from sdr.model import Model, write_acoustic
+from sdr.syllables import BASE_NUMBERS, spell
 from tests.support import run, write_media
 
 TYPHOON = demo.AUDIO / "morning_20240506_0700.opus"
@@ -119,13 +119,33 @@ def test_the_encoder_that_runs_is_the_encoder_that_was_tuned(torch, monkeypatch)
     assert distances[0] < 0.005 < distances[1] < 0.1 < distances[2]
 
 
-def test_tune_teaches_a_model_what_it_got_wrong(torch, tmp_path, monkeypatch):
+def test_tune_draws_a_model_towards_its_table(torch, tmp_path, monkeypatch):
     monkeypatch.delenv("SDR_ENCODER")
     write_media(tmp_path / "a.wav", [read_audio(TYPHOON)[:12000]])
     rows = [f"a.wav\t{speaker}\t熊猫" for speaker in "ab" * 6]
     (tmp_path / "a.tsv").write_text("\n".join(["path\tspeaker\ttext", *rows]), "utf-8")
     done = run("tune", "a.tsv", "--passes", 8, "--pool-after", 1, "--jobs", 1, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    tuned = Recognizer(tmp_path / "sdr-model")
-    assert tuned.model.encoder.pool_after == 1
-    assert "xiong" in tuned.transcribe(tmp_path / "a.wav").pinyin
+    before, after = Recognizer(), Recognizer(tmp_path / "sdr-model")
+    assert after.model.encoder.pool_after == 1
+    assert after.model.encoder.changes["layers.0.fc1.up"].shape[1] == 16  # old and new updates
+    samples, said = read_audio(tmp_path / "a.wav")[:11520], BASE_NUMBERS["xiong"]
+    chances = [r.model.head(r.load()[1](samples)).bases[:, said].max() for r in (before, after)]
+    assert chances[1] > 10 * chances[0]
+
+
+def test_a_widened_head_hears_as_before_until_it_learns(torch):
+    from corpora.acoustic import TrainableHead
+
+    head, features = TrainableHead(24).eval(), torch.randn(9, 40)
+    before = head(features[:, :24])[0]
+    head.widen(40)
+    assert torch.allclose(head(features)[0], before, atol=1e-5)
+
+
+def test_a_model_that_extends_another_default_is_refused(tmp_path):
+    accurate = Model.named("accurate")
+    assert [part.name for part in accurate.encoder.parts] == ["small", "turbo"]
+    write_acoustic(tmp_path, replace(accurate.encoder, beside=SMALL), accurate.weights)
+    with pytest.raises(SdrError, match="another version"):
+        _ = Model.named(tmp_path).encoder
