@@ -3,9 +3,11 @@
 from functools import lru_cache
 from typing import Any
 
-from indexer import comparison, judgements, trec
+from indexer import comparison, judgements, recordings, trec
 from indexer.archive import Archive
 from indexer.database import stamp
+from indexer.evaluation import evaluate
+from indexer.query import Query
 from sdr.errors import SdrError
 
 MOST_UPLOADED = 2000  # queries
@@ -42,7 +44,14 @@ def upload(archive: Archive, queries_text: str, qrels_text: str) -> list[str]:
     queries = trec.read_queries(queries_text, "The queries file")
     if len(queries) > MOST_UPLOADED:
         raise SdrError(f"At most {MOST_UPLOADED:,} queries may be uploaded.")
-    result = archive.evaluate(queries, trec.read_qrels(qrels_text, "The qrels file"))
+    qrels = trec.read_qrels(qrels_text, "The qrels file")
+    with archive.database.reading() as db:
+
+        def only_checked(query: Query) -> dict[str, float]:
+            archive.allowed(db, query)  # a wrong filter is refused here
+            return {}
+
+        result = evaluate(only_checked, queries, qrels, recordings.names(db).values())
     with archive.database.writing() as db:
         judgements.save(db, result.queries, result.qrels)
     return result.warnings()

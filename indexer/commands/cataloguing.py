@@ -40,13 +40,15 @@ def catalogue(
     """Fill in the catalogue entry of the recording NAME, by voice or by hand."""
     from indexer import recordings
     from indexer.form_files import default_form, read_form
-    from indexer.forms import Draft
+    from indexer.forms import Draft, Form
 
     if not all("=" in each for each in typed):
         raise click.UsageError("--set takes FIELD=VALUE.")
     with archive.database.reading() as db:
         known = recordings.get(db, name).catalogue
-        form, draft = read_form(form_file, encoding) if form_file else default_form(db), Draft()
+        form, draft = Form({}, []), Draft()  # typed values need no grammars
+        if form_file or clips:
+            form = read_form(form_file, encoding) if form_file else default_form(db)
     if clips:
         from sdr.listening import listen
         from sdr.recognizer import Recognizer
