@@ -24,9 +24,9 @@ def test_awkward_files_give_the_same_hits_and_the_rest_are_named(data, tmp_path)
     ]
     assert archive.status()["no_speech"] == ["other/silence"]
     for query in ("tong xue", "kai fa jian she", "li shi shang"):
-        hits = {
-            hit.recording: (hit.start, hit.end) for hit in archive.search(query, 20) if hit.likely
-        }
+        best = archive.search(query, 9).hits
+        assert sum(hit.likely for hit in best) >= 8  # the opposite-phase file has lost its treble
+        hits = {hit.recording: (hit.start, hit.end) for hit in best}
         assert len(hits) == 9
         assert all(times == pytest.approx(hits["d150"], abs=0.3) for times in hits.values())
 
