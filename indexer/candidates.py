@@ -18,6 +18,7 @@ from sdr.units import Ints
 LEVELS = 24  # a probe's weight is rounded to a power of two
 NOISE = 2e-6  # an expected count that is worth nothing
 STRAY_SYLLABLE = 0.02  # what a lone syllable's gain is worth beside a pair's
+PART = 0.2  # a pair's weight for each end that lies inside a syllable of the likeliest reading
 # As in ranking, a second occurrence adds little.
 _WORTH = np.minimum(COUNTS, COUNTS**0.3) * 0.5 ** np.arange(LEVELS)[:, None]
 SCALE = 4096  # gains are whole numbers, so that sums and their bounds are exact
@@ -44,7 +45,8 @@ class Wanted(NamedTuple):
 def _wanted(query: Query) -> Iterator[Wanted]:
     """A slot is a node at which two syllables of the likeliest reading meet.
 
-    Other readings fill the same slots, or `xi an` would outscore `xian` by having more.
+    Other readings fill the same slots, or `xi an` would outscore `xian` by having more. Their
+    pairs may hold only part of what was typed, and `ao shuo` must not crowd out `xiao shuo`.
     """
     edges = {ends: spoken(choices) for ends, choices in query.edges.items()}
     for span in query.outermost:
@@ -60,10 +62,14 @@ def _wanted(query: Query) -> Iterator[Wanted]:
                 slots = joints or [span.high]
                 yield from (Wanted(slots, (base,), weight, True) for base, _, weight in left)
             for end in leaving.get(node, ()):
-                right, slots = edges[node, end], [n for n in joints if start < n < end]
-                slots = [node] if query.looping else slots if joints else [span.high]
+                right = edges[node, end]
+                within = [n for n in joints if start < n < end] if joints else [span.high]
+                slots = [node] if query.looping else within
+                share = PART ** len({start, end} - {span.low, *joints, span.high})
                 for (a, _, first), (b, _, second) in product(left, right) if slots else ():
-                    yield Wanted(slots, (a, b), first * second, len(left) * len(right) <= 16)
+                    yield Wanted(
+                        slots, (a, b), share * first * second, len(left) * len(right) <= 16
+                    )
 
 
 @lru_cache(maxsize=1 << 12)
@@ -100,7 +106,10 @@ def enough_for(plan: Plan, hits: int) -> tuple[int, int]:
 
 
 def candidates(plan: Plan, segments: list[Segment], allowed: Ints, count: int) -> Ints:
-    """Best first. Like-sounding pairs are consulted only while they could still win a place."""
+    """Best first, but a long phrase's come in passage order, with the passages just before.
+
+    Like-sounding pairs are consulted only while they could still win a place.
+    """
     wanted = list(_wanted(plan.query))
     slots = len({slot for each in wanted for slot in each.slots})
     for least, unread in ((ACCENT, NEAR), (FAR, 0.0)):

@@ -95,8 +95,6 @@ def search_like(
             warped.append(make_hit(recording, found, passage, match, sure, sure))
         for hit in sorted(warped, key=lambda hit: -hit.score):
             taken = [(source.id, start, end), *((h.recording_id, h.start, h.end) for h in hits)]
-            if not any(
-                n == hit.recording_id and hit.start < b and a < hit.end for n, a, b in taken
-            ):
+            if not any(hit.overlaps(*stretch) for stretch in taken):
                 hits.append(hit)
     return Results(query.text, " ".join(query.shown), [], None, hits[:limit])

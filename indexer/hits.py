@@ -44,6 +44,9 @@ class Hit:
     recording_id: int
     on_air: str | None  # local date and time, if the catalogue has the recording's
 
+    def overlaps(self, recording_id: int, start: Seconds, end: Seconds) -> bool:
+        return self.recording_id == recording_id and self.start < end and start < self.end
+
     def as_json(self) -> dict[str, Any]:
         return dict(vars(self))
 

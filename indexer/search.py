@@ -180,7 +180,7 @@ def top_hits(db: Connection, scored: Scored, limit: int, weak: int) -> list[Hit]
         while waiting and waiting[-1].score > rival and len(hits) < limit:
             hit = waiting.pop()
             others = taken[hit.recording]
-            overlaps = any(hit.start < other.end and other.start < hit.end for other in others)
+            overlaps = any(other.overlaps(hit.recording_id, hit.start, hit.end) for other in others)
             if (hit.likely or weak > 0) and not overlaps:
                 others.append(hit)
                 hits.append(hit)

@@ -22,7 +22,7 @@ from tests.support import (
     lattices,
     network_paths,
     write_lattice,
-)  # fmt: skip
+)
 
 phrases = st.lists(st.sampled_from(ALPHABET), min_size=1, max_size=3)
 small = lattices().filter(
@@ -119,6 +119,14 @@ def test_a_phrase_is_found_wherever_it_falls_among_passages(planted, any_size):
             hits = [h for h in archive.search(" ".join(words[first : first + size])) if h.likely]
             expected = pytest.approx((first * PACE, (first + size) * PACE), abs=0.03)
             assert [(hit.start, hit.end) for hit in hits] == [expected]
+
+
+def test_words_that_hold_part_of_another_reading_do_not_crowd_a_match_out(planted, monkeypatch):
+    monkeypatch.setattr(inverted, "SMALL_ARCHIVE", 0)
+    monkeypatch.setattr("indexer.candidates.SPARE_FOR_PHRASES", 0)
+    texts = {f"part{n}": "pei4 ao4 shuo1" for n in range(20)}  # `xiao shuo` could be xi ao shuo
+    archive = planted({"whole": "xiao3=0.7|ta1=0.3 shuo1", **texts})
+    assert [hit.recording for hit in archive.search("xiao shuo", 1)] == ["whole"]
 
 
 def test_a_long_programme_competes_fairly_with_a_clip(planted):
