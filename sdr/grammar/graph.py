@@ -19,7 +19,7 @@ from sdr.grammar.rules import (
     Repeat,
     Sequence,
     UnsupportedError,
-)  # fmt: skip
+)
 
 START, END = 0, 1
 LARGEST_FILE = 2 << 20  # bytes
@@ -46,18 +46,6 @@ def load_grammar(path: Path, rules: Iterable[str] = ()) -> Graph:
 
 def graph_of(expansion: Expansion) -> Graph:
     return _Compiler().compile(expansion, Document(Path(), ""))
-
-
-def accepts(graph: Graph, words: Iterable[str]) -> bool:
-    silent = networkx.subgraph_view(graph, filter_edge=lambda *edge: not graph.edges[edge]["word"])
-
-    def onwards(nodes: set[int]) -> set[int]:
-        return nodes.union(*(networkx.descendants(silent, node) for node in nodes))
-
-    nodes = onwards({START})
-    for word in words:
-        nodes = onwards({to for _, to, said in graph.out_edges(nodes, "word") if said == word})
-    return END in nodes
 
 
 class _Compiler:
@@ -153,11 +141,8 @@ class _Compiler:
         other = self._other(reference, document)
         if reference.media_type not in (None, other.media_type):
             raise GrammarError(f"{reference.file} is not of the type {reference.media_type}")
-        if (
-            (rule in other.public or (other is document and rule in other.rules))
-            if rule
-            else other.root
-        ):
+        visible = other.rules if other is document else other.public
+        if rule in visible or (not rule and other.root):
             return other, str(rule or other.root)
         raise GrammarError(f"{reference.file} has no public rule {rule or 'declared as its root'}")
 

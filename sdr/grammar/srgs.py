@@ -18,7 +18,7 @@ from sdr.grammar.rules import (
     sequence,
     special,
     words,
-)  # fmt: skip
+)
 from sdr.grammar.syntax import Expansions, parse
 
 ABNF, XML = "application/srgs", "application/srgs+xml"

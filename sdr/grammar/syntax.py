@@ -16,7 +16,7 @@ from sdr.grammar.rules import (
     UnsupportedError,
     sequence,
     words,
-)  # fmt: skip
+)
 
 SHARED = r"""
 choice: option ("|" option)*

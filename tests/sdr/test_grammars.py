@@ -2,11 +2,12 @@ import contextlib
 import html
 import re
 
+import networkx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sdr.grammar.graph import accepts, load_grammar
+from sdr.grammar.graph import END, START, load_grammar
 from sdr.grammar.rules import GrammarError, UnsupportedError
 
 JSGF = "#JSGF V1.0;\ngrammar g;\npublic <a> = /2/ 飞 [往] <b>+ {tag} | /1/ 停 <a>;\n<b> = 一 | 二;"
@@ -18,6 +19,18 @@ XML = """<grammar xmlns="http://www.w3.org/2001/06/grammar" version="1.0" xml:la
 <item repeat="1-"><ruleref uri="#b"/>
 </item></item><item>停 <ruleref uri="#a"/></item></one-of></rule>
 <rule id="b"><one-of><item>一</item><item>二</item></one-of></rule></grammar>"""
+
+
+def accepts(graph, words):
+    silent = networkx.subgraph_view(graph, filter_edge=lambda *edge: not graph.edges[edge]["word"])
+
+    def onwards(nodes):
+        return nodes.union(*(networkx.descendants(silent, node) for node in nodes))
+
+    nodes = onwards({START})
+    for word in words:
+        nodes = onwards({to for _, to, said in graph.out_edges(nodes, "word") if said == word})
+    return END in nodes
 
 
 def load(folder, text):
