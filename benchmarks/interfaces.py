@@ -65,6 +65,10 @@ def commands(archive, audio, text, scratch):
         "index": ["index", audio, "--archive", lambda n: scratch / f"new{n}"],
         "transcribe": ["transcribe", audio],
         "fragments": ["fragments", text, "--force", "--out", scratch / "fragments"],
+        "adapt --text": ["adapt", "--text", text, "--force", "--out", scratch / "topic"],
+        "model fetch": ["model", "fetch", scratch / "fetched"],
+        "model arpa": ["model", "arpa", lambda n: scratch / f"{n}.arpa"],
+        "demo --no-serve": ["demo", "--no-serve", "--archive", scratch / "demo"],
     }
     return {f"`sdr {name}`": twice(whole_process, *SDR, *each) for name, each in words.items()}
 

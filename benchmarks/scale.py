@@ -3,23 +3,18 @@
 import os
 import shutil
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 from urllib.parse import quote
 
 import click
 import numpy as np
 
-from benchmarks.common import (
-    data_argument,
-    judged,
-    spread,
-    table,
-    timed,
-    work_option,
-)
+from benchmarks.common import data_argument, judged, spread, table, timed, work_option
 from benchmarks.processes import SDR, fetch, private_megabytes, serving, whole_process
 from benchmarks.simulation import Simulation
 from benchmarks.text_search import Fts5, Whoosh
@@ -106,6 +101,15 @@ def through_processes(archive, queries):
         }
 
 
+def export_and_import(archive):
+    with tempfile.TemporaryDirectory(dir=archive.folder.parent) as scratch:
+        file, rows = Path(scratch, "all.h5"), {}
+        for verb, target in (("export", archive.folder), ("import", Path(scratch, "imported"))):
+            cost = whole_process(*SDR, verb, file, "--archive", target)
+            rows[f"{verb}, s / private MB"] = "{:.0f} / {:.0f}".format(*cost)
+        return rows
+
+
 def adding_an_hour(folder, files, work):
     """The encoder's output is cached, so that the archive's part is not lost beside it."""
     options = "--archive", folder, "--feature-cache", work / "features"
@@ -133,10 +137,9 @@ def unchanged_files(audio, scratch):
 @click.option("--peer", "peers", multiple=True, default=list(PEERS), type=click.Choice(list(PEERS)))
 @click.option("--peers-at", default=1000, help="The size at which peers and adding are timed.")
 @click.option("--exhaustive-at", default=100, help="The size at which every passage is scored too.")
-@click.option("--export-at", multiple=True, default=[100, 1000], help="Sizes to export and import.")
 @work_option
-def main(data, sizes, peers, peers_at, exhaustive_at, export_at, work):
-    """DATA holds archive/ and text/. 10,000 hours need 15 GB of disk while it runs."""
+def main(data, sizes, peers, peers_at, exhaustive_at, work):
+    """DATA holds archive/ and text/. 10,000 hours need 40 GB of disk while it runs."""
     folder, scratch = data / "archive", work / "scale"
     simulation = Simulation(data, work)
     queries, planted = judged(folder / "queries.tsv", folder / "qrels.txt")
@@ -161,10 +164,7 @@ def main(data, sizes, peers, peers_at, exhaustive_at, export_at, work):
         rows["MAP of the ten hits"] = top_ten(archive)
         if hours == exhaustive_at:
             rows["the same, scoring every passage"] = exhaustively(archive.folder, top_ten)
-        if hours in export_at:
-            for verb, target in (("export", archive.folder), ("import", scratch / f"{hours}")):
-                cost = whole_process(*SDR, verb, scratch / f"{hours}.h5", "--archive", target)
-                rows[f"{verb}, s / private MB"] = "{:.0f} / {:.0f}".format(*cost)
+        rows |= export_and_import(archive)
         if hours == peers_at:
             for name in peers:
                 peer = PEERS[name](scratch / name, one_best(archive))

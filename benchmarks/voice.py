@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -141,17 +142,18 @@ def adaptation(data, work):
         ("with text", [], scratch / "table.tsv"),
         ("without text", files[:count], None),
     ):
-        checks = []
+        checks, began = [], time.perf_counter()
         with contextlib.suppress(SdrError):  # too little of it is clear enough to do without text
             checks += adapt_model(audio, given, [], None, "default", scratch / name, "utf-8")
+        seconds = f"{time.perf_counter() - began:.0f}"
         model = scratch / name if any(check.helps for check in checks) else None
         archive = indexed(files[count:], scratch / f"{name} archive", work, model=model)
         rates = errors(archive, {file.stem: truth[file.stem] for file in files[count:]})
-        results.append(
-            [name, "yes" if model else "no", f"{rates['toneless']:.1%}", f"{rates['tonal']:.1%}"]
-        )
+        figures = (f"{rates[kind]:.1%}" for kind in ("toneless", "tonal"))
+        results.append([name, seconds, "yes" if model else "no", *figures])
     title = f"One speaker: {count} radio recordings to adapt on, {len(files) - count} to measure"
-    table(title, ["adaptation", "model written", "toneless error", "tonal error"], results)
+    heading = ["adaptation", "seconds", "model written", "toneless error", "tonal error"]
+    table(title, heading, results)
     shutil.rmtree(scratch)
 
 
