@@ -56,7 +56,6 @@ def adapt_model(
     encoding: str,
 ) -> list[Check]:
     base, checks, languages, weights = Model.named(model), [], {}, None
-    base.check_apart(out)
     if texts or names:
         listed = read_file(names, encoding).split() if names else []
         text = read_texts(texts, encoding, names=listed)

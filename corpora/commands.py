@@ -19,7 +19,11 @@ noise_option = click.option(
 work_option = click.option("--work", type=Path, default="work", help="For caches and checkpoints.")
 
 
-def _check_free(out: Path, force: bool) -> None:
+def _check_free(out: Path, force: bool, base: str = "default") -> None:
+    from sdr.model import NAMED, Model
+
+    if out.resolve() in (each.resolve() for each in (Model.named(base).folder, *NAMED.values())):
+        raise SdrError("The new model needs a folder of its own.")
     if out.is_file() or (not force and out.is_dir() and any(out.iterdir())):
         raise SdrError(f"{out} is not an empty folder; choose another --out, or pass --force.")
 
@@ -121,7 +125,7 @@ def tune(out: Path, force: bool, **options: Any) -> None:
     """Fine-tune a model's encoder and head on TABLE, which is as for `train`."""
     with needs_extra("train", "Tuning"):
         from corpora.tuning import tune_model
-    _check_free(out, force)
+    _check_free(out, force, options["model"])
     tune_model(out=out, **options)
     click.echo(f"Use it with --model {out}")
 
@@ -142,7 +146,7 @@ def adapt(out: Path, force: bool, as_json: bool, **inputs: Any) -> int:
 
     if not any(inputs[name] for name in ("audio", "table", "texts", "names")):
         raise click.UsageError("Give audio, --table, --text or --names.")
-    _check_free(out, force)
+    _check_free(out, force, inputs["model"])
     checks = adapt_model(out=out, **inputs)
     written = any(check.helps for check in checks)
     if as_json:

@@ -3,13 +3,16 @@
 sdr/encoder_graph.py runs the same network on ONNX Runtime, and a test holds the two together.
 """
 
-import numpy as np
+import math
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sdr.encoder import EncoderSpec, weights_file
-from sdr.encoder_weights import HEAD_WIDTH, UPDATE_PARTS, EncoderWeights
+from corpora.frozen import FrozenLinear
+from sdr.encoder import UPDATE_PARTS, EncoderSpec, weights_file
+from sdr.encoder_weights import HEAD_WIDTH, EncoderWeights
 from sdr.units import Floats
 
 RANK = 8
@@ -23,8 +26,11 @@ class Update(nn.Module):
     spread: Tensor
     reach: Tensor
 
-    def __init__(self, outputs: int, inputs: int) -> None:
+    def __init__(self, layer: FrozenLinear, earlier: list[Floats]) -> None:
+        """`earlier` is the `parts` to go on from, if the layer was tuned before."""
         super().__init__()
+        outputs, inputs = layer.outputs, layer.inputs
+        self.earlier = [torch.from_numpy(part) for part in earlier]
         self.down = nn.Parameter(torch.randn(RANK, inputs))
         self.up = nn.Parameter(torch.zeros(outputs, RANK))
         self.shift = nn.Parameter(torch.zeros(outputs))
@@ -35,6 +41,11 @@ class Update(nn.Module):
         spread = x.std(0)
         self.centre, self.spread = x.mean(0), spread.clamp(min=spread.mean())
         self.reach = y.abs().median()[None]
+        if self.earlier:
+            down, up, shift = self.earlier
+            self.down.data = down * self.spread * len(self.spread) ** 0.5
+            self.up.data = up * RANK / self.reach
+            self.shift.data = (shift + up @ (down @ self.centre)) * RANK / self.reach
 
     def parts(self) -> tuple[Tensor, Tensor, Tensor]:
         down, up = self.down / self.spread / len(self.spread) ** 0.5, self.up * self.reach / RANK
@@ -44,7 +55,7 @@ class Update(nn.Module):
         if not self.reach:
             self.measure(x.detach(), y.detach())
         down, up, shift = self.parts()
-        return torch.addmm(y + shift, x @ down.T, up.T)
+        return y.add_(shift).addmm_(x @ down.T, up.T)
 
 
 class TrainableEncoder(nn.Module):
@@ -52,14 +63,20 @@ class TrainableEncoder(nn.Module):
 
     def __init__(self, spec: EncoderSpec) -> None:
         super().__init__()
-        self.spec, weights = spec, EncoderWeights(spec, weights_file(spec))
+        untuned = {k: v for k, v in spec.changes.items() if not k.endswith(UPDATE_PARTS)}
+        weights = EncoderWeights(replace(spec, changes=untuned), weights_file(spec))
         blocks = [f"layers.{block}" for block in range(max(spec.taps))]
-        self.tuned = [f"{block}.{layer}" for block in blocks for layer in LAYERS]
-        self.frozen = {name: weights.linear(name) for name in ("conv1", "conv2", *self.tuned)}
-        for name in (f"{b}.{part}_layer_norm" for b in blocks for part in ("self_attn", "final")):
-            self.frozen[name] = weights.norm(name)
+        self.spec, self.tuned = spec, [f"{block}.{layer}" for block in blocks for layer in LAYERS]
+        self.frozen = {
+            name: FrozenLinear(*weights.linear(name), spec.int8 and name != "conv1")
+            for name in ("conv1", "conv2", *self.tuned)
+        }
+        norms = (f"{b}.{part}_layer_norm" for b in blocks for part in ("self_attn", "final"))
+        self.norms = {name: weights.norm(name) for name in norms}
         self.positions = torch.from_numpy(weights["embed_positions.weight"])
-        self.updates = nn.ModuleList(Update(*self.frozen[name][0].shape) for name in self.tuned)
+        self.updates = nn.ModuleList(
+            Update(self.frozen[name], spec.update(name)) for name in self.tuned
+        )
 
     def forward(self, mel: Tensor) -> Tensor:
         x = self._convolve(self._convolve(mel, "conv1", 1), "conv2", 2)
@@ -68,7 +85,8 @@ class TrainableEncoder(nn.Module):
             if block == self.spec.pool_after + 1:
                 x = (x[::2] + x[1::2]) / 2
             name = f"layers.{block - 1}"
-            x = x + self._attend(self._normalise(x, f"{name}.self_attn_layer_norm"), name)
+            normal = self._normalise(x, f"{name}.self_attn_layer_norm")
+            x = x + self._attend(normal, name, self.spec.span(block) or len(x))
             neurons = self._linear(self._normalise(x, f"{name}.final_layer_norm"), f"{name}.fc1")
             x = x + self._linear(functional.gelu(neurons), f"{name}.fc2")
             if block in self.spec.taps:
@@ -76,23 +94,19 @@ class TrainableEncoder(nn.Module):
         return torch.cat(taps, 1)
 
     def changes(self) -> dict[str, Floats]:
-        """The model's earlier changes with these on top, for `EncoderSpec.changes`."""
+        """For `EncoderSpec.changes`."""
         changes = dict(self.spec.changes)
         for name, update in zip(self.tuned, self.updates, strict=True):
-            down, up, shift = (part.detach().numpy() for part in update.parts())  # type: ignore[operator]
-            keys = [f"{name}.{part}" for part in UPDATE_PARTS]
-            if keys[0] in changes:
-                old = [changes[key] for key in keys]
-                down, up, shift = np.r_[old[0], down], np.c_[old[1], up], old[2] + shift
-            changes |= {k: v.astype("f2") for k, v in zip(keys, (down, up, shift), strict=True)}
+            for key, part in zip(UPDATE_PARTS, update.parts(), strict=True):  # type: ignore[operator]
+                changes[f"{name}.{key}"] = part.detach().half().numpy()
         return changes
 
     def _linear(self, x: Tensor, name: str) -> Tensor:
-        y = functional.linear(x, *map(torch.from_numpy, self.frozen[name]))
+        y = self.frozen[name](x)
         return self.updates[self.tuned.index(name)](x, y) if name in self.tuned else y
 
     def _normalise(self, x: Tensor, name: str) -> Tensor:
-        gain, bias = map(torch.from_numpy, self.frozen[name])
+        gain, bias = map(torch.from_numpy, self.norms[name])
         return functional.layer_norm(x, gain.shape, gain, bias)
 
     def _convolve(self, x: Tensor, name: str, stride: int) -> Tensor:
@@ -100,12 +114,15 @@ class TrainableEncoder(nn.Module):
         frames = torch.cat([padded[shift : shift + len(x) : stride] for shift in range(3)], 1)
         return functional.gelu(self._linear(frames, name))
 
-    def _attend(self, x: Tensor, name: str) -> Tensor:
+    def _attend(self, x: Tensor, name: str, span: int) -> Tensor:
+        pieces = math.ceil(len(x) / span)
+        padded = torch.cat([x, x[-1:].expand(-len(x) % pieces, -1)])
         queries, keys, values = (
-            self._linear(x, f"{name}.self_attn.{part}_proj")
-            .view(1, len(x), -1, HEAD_WIDTH)
+            self._linear(padded, f"{name}.self_attn.{part}_proj")
+            .view(pieces, len(padded) // pieces, -1, HEAD_WIDTH)
             .transpose(1, 2)
             for part in "qkv"
         )
         attended = functional.scaled_dot_product_attention(queries, keys, values)
-        return self._linear(attended[0].transpose(0, 1).flatten(1), f"{name}.self_attn.out_proj")
+        joined = attended.transpose(1, 2).reshape(padded.shape)[: len(x)]
+        return self._linear(joined, f"{name}.self_attn.out_proj")

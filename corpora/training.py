@@ -46,30 +46,31 @@ def train_model(
 
     It then keeps the default's language models too, unless there are texts.
     """
-    base = Model.named()
-    base.check_apart(out)
     training, held = hold_out(read_corpus(table, encoding))
-    text = None
-    if texts or not extend:
+    base, text = Model.named() if extend else None, None
+    if texts or not base:
         text = read_texts(texts, encoding, [u.text for u in training], omit=[u.text for u in held])
 
     sounds, jobs = read_sounds(training, noise), jobs or usable_cores()
-    spec = pruned(ENCODERS[whisper], sample_windows(sounds), work)
-    spec = replace(spec, beside=base.encoder if extend else None)
-    known = np.array([base.weights["centre"], base.weights["spread"]]) if extend else None
+    spec, known = pruned(ENCODERS[whisper], sample_windows(sounds), work), None
+    if base:
+        spec = replace(spec, beside=base.encoder)
+        known = np.array([base.weights["centre"], base.weights["spread"]])
     cache = FeatureCache(work, Encoder(spec), sounds, jobs, known)
     checks = {"mild": cache.examples(held[::2], 0, share), "harsh": cache.examples(held, 1, share)}
     examples = [each for copy in range(copies) for each in cache.examples(training, copy, share)]
     if not any(len(example.syllables) for example in examples):
         raise SdrError("Training needs recordings of under 28 seconds; cut them into sentences.")
+
     set_up_torch(jobs)
-    head = TrainableHead.of(base.weights) if extend else TrainableHead(len(cache.centre))
-    if extend:
+    if base:
+        head, prior = TrainableHead.of(base.weights), base.weights["log_prior"]
         head.widen(len(cache.centre))
+    else:
+        head, prior = TrainableHead(len(cache.centre)), log_prior(examples)
     train_head(head, examples, checks, epochs, work)
 
     if text:
         _write_languages(text, out)
     scaler = {"centre": cache.centre, "spread": cache.spread}
-    prior = base.weights["log_prior"] if extend else log_prior(examples)
     write_acoustic(out, spec, head.arrays() | scaler | {"log_prior": prior})

@@ -1,6 +1,7 @@
 """Fine-tunes a model's encoder, by low-rank updates, together with its head. It resumes."""
 
 import math
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from corpora.acoustic import Checkpoint, TrainableHead, ctc_loss, learning_share
 from corpora.corpus import Utterance, hold_out, read_corpus
 from corpora.low_rank import TrainableEncoder
 from corpora.windows import WindowMaker, read_sounds, shuffled, typical_window
-from sdr.encoder import EncoderSpec
+from sdr.encoder import SPANS, EncoderSpec
 from sdr.errors import SdrError
 from sdr.head import CLIP
 from sdr.mel import log_mel
@@ -25,6 +26,8 @@ ROUND = 16  # sentences; a checkpoint follows each round
 SYLLABLES_A_STEP = 150
 ENCODER_RATE, HEAD_RATE = 0.008, 1e-4
 HARSH_SHARE = 0.75
+# Frames attend within pieces of a window. Blocks take turns, so that their cuts fall apart.
+SPANS_BEFORE_POOLING, SPANS_AFTER_POOLING = (200, 170), (360, 240)
 
 
 class Tuned(nn.Module):
@@ -38,16 +41,24 @@ class Tuned(nn.Module):
         return self.head(((features - self.centre) / self.spread).clamp(-CLIP, CLIP))
 
 
+def _attending_nearby(spec: EncoderSpec) -> EncoderSpec:
+    spans = [
+        (SPANS_BEFORE_POOLING if block < spec.pool_after else SPANS_AFTER_POOLING)[block % 2]
+        for block in range(max(spec.taps))
+    ]
+    return replace(spec, changes=spec.changes | {SPANS: np.array(spans, np.float32)})
+
+
 def _round(
     tuned: Tuned,
     optimiser: torch.optim.Optimizer,
     maker: WindowMaker,
     sentences: list[Utterance],
-    number: int,
+    seed: int,
 ) -> float:
     """Learns from the sentences, and returns the loss a syllable that they had."""
-    rng = np.random.default_rng([number, 1])
-    torch.manual_seed(number)
+    rng = np.random.default_rng([seed, 1])
+    torch.manual_seed(seed)
     halves = sentences[: ROUND // 2], sentences[ROUND // 2 :]
     windows = [w for half in halves for w in maker.windows(half, rng, rng.random() < HARSH_SHARE)]
     total, waiting = 0.0, 0
@@ -75,14 +86,15 @@ def tune_model(
     encoding: str,
 ) -> None:
     base = Model.named(model)
-    base.check_apart(out)
     spec = base.encoder if pool_after is None else replace(base.encoder, pool_after=pool_after)
     if spec.beside:
         raise SdrError(f"{model} has two encoders, and only a model with one can be tuned.")
     if spec.pool_after >= min(spec.taps):
         raise SdrError(f"--pool-after must be below {min(spec.taps)} for this model.")
+    spec = _attending_nearby(spec)
     training, _ = hold_out(read_corpus(table, encoding))
-    rng = np.random.default_rng(0)
+    seed = zlib.crc32(base.weights["output.bias"].tobytes())  # a second tuning hears new noises
+    rng = np.random.default_rng(seed)
     order = [each for _ in range(int(passes) + 1) for each in shuffled(training, rng)]
     starts = range(0, math.ceil(passes * len(training)), ROUND)
 
@@ -101,7 +113,7 @@ def tune_model(
         for group, rate in zip(optimiser.param_groups, rates.values(), strict=True):
             group["lr"] = rate * learning_share((number + 0.5) / len(starts))
         sentences = order[starts[number] : starts[number] + ROUND]
-        progress.set_postfix(loss=_round(tuned, optimiser, maker, sentences, number))
+        progress.set_postfix(loss=_round(tuned, optimiser, maker, sentences, seed + number))
         checkpoint.save(number + 1)
 
     base.copy_to(out)

@@ -22,6 +22,9 @@ WEIGHTS = "model.safetensors"
 CONNECT_TIMEOUT = 8  # seconds
 # A row a block: NaN for a feed-forward neuron that runs, else the constant that replaces it.
 RESTING = "resting"
+# For each block, the longest piece of a window, in its own frames, within which frames attend.
+SPANS = "spans"
+UPDATE_PARTS = ("down", "up", "shift")  # a layer adds `up @ down @ x + shift` to its output
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,21 @@ class EncoderSpec:
     taps: tuple[int, ...]  # the blocks whose outputs the head hears
     float_blocks: tuple[int, ...]  # their last layer meets activations too large for int8
     int8: bool = field(default=True, repr=False)
-    # A model's own changes to the published weights: RESTING, and low-rank updates by layer.
+    # A model's own changes to the published network: RESTING, SPANS and low-rank updates.
     changes: dict[str, Floats] = field(default_factory=dict, repr=False, compare=False)
     beside: "EncoderSpec | None" = field(default=None, repr=False)  # its features come first
 
     @property
     def parts(self) -> list["EncoderSpec"]:
         return [*(self.beside.parts if self.beside else []), self]
+
+    def span(self, block: int) -> int | None:
+        return int(self.changes[SPANS][block - 1]) if SPANS in self.changes else None
+
+    def update(self, layer: str) -> list[Floats]:
+        """Its UPDATE_PARTS, or nothing if it was not tuned."""
+        names = (f"{layer}.{part}" for part in UPDATE_PARTS)
+        return [self.changes[name].astype(np.float32) for name in names if name in self.changes]
 
     @cached_property
     def file_name(self) -> str:

@@ -27,7 +27,8 @@ def build_encoder(spec: EncoderSpec, weights: Path, probes: bool = False) -> onn
         if block == spec.pool_after + 1:
             x = graph.average_pairs(x)
         name = f"layers.{block - 1}"
-        x = graph.feed_forward(graph.attend(x, name), name, block in spec.float_blocks)
+        x = graph.attend(x, name, spec.span(block))
+        x = graph.feed_forward(x, name, block in spec.float_blocks)
         if block in spec.taps:
             taps.append(x)
     graph.nodes.append(helper.make_node("Concat", taps, ["features"], axis=2))
@@ -84,22 +85,35 @@ class _Graph:
 
     def front(self, mel: str) -> str:
         x = self.convolve(self.convolve(mel, "conv1", 1, True), "conv2", 2, False)
-        length = self.op("Shape", x, start=1, end=2)
-        positions = self.op("Slice", self.weights["embed_positions.weight"], [0], length, [0])
-        return self.op("Add", x, positions)
+        positions = self.weights["embed_positions.weight"]
+        return self.op("Add", x, self.op("Slice", positions, [0], self.length(x), [0]))
+
+    def length(self, x: str) -> str:
+        return self.op("Shape", x, start=1, end=2)
 
     def average_pairs(self, x: str) -> str:
         pairs = self.op("Reshape", x, [1, -1, 2, self.spec.width])
         return self.op("ReduceMean", pairs, axes=[2], keepdims=0)
 
-    def attend(self, x: str, name: str) -> str:
+    def cut(self, x: str, span: int) -> str:
+        """A batch of equal pieces no longer than `span`, filled out with the last frame."""
+        pieces = self.op("Div", self.op("Add", self.length(x), [span - 1]), [span])
+        missing = self.op("Mod", self.op("Neg", self.length(x)), pieces)
+        padded = self.op("Pad", x, self.op("Mul", missing, [0, 0, 0, 0, 1, 0]), mode="edge")
+        return self.op("Reshape", padded, self.op("Concat", pieces, [-1, self.spec.width], axis=0))
+
+    def attend(self, x: str, name: str, span: int | None) -> str:
         normal = self.normalise(x, f"{name}.self_attn_layer_norm")
+        normal = self.cut(normal, span) if span else normal
         attended = self.op(
             "MultiHeadAttention",
             *(self.linear(normal, f"{name}.self_attn.{part}_proj") for part in "qkv"),
             num_heads=self.spec.width // HEAD_WIDTH,
             domain=MICROSOFT,
         )
+        if span:
+            joined = self.op("Reshape", attended, [1, -1, self.spec.width])
+            attended = self.op("Slice", joined, [0], self.length(x), [1])
         return self.op("Add", x, self.linear(attended, f"{name}.self_attn.out_proj"))
 
     def feed_forward(self, x: str, name: str, exact: bool) -> str:

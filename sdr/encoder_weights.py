@@ -10,12 +10,11 @@ from sdr.errors import SdrError
 from sdr.units import Floats
 
 HEAD_WIDTH = 64  # of an attention head
-UPDATE_PARTS = ("down", "up", "shift")  # a layer adds `up @ down @ x + shift` to its output
 
 
 class EncoderWeights:
     def __init__(self, spec: EncoderSpec, path: Path) -> None:
-        self.changes, wrong = spec.changes, f"{path} is not the weights of {spec.repository}"
+        self.spec, wrong = spec, f"{path} is not the weights of {spec.repository}"
         try:
             self.tensors = safe_open(path, "numpy")
             shape = self["conv1.weight"].shape
@@ -37,14 +36,14 @@ class EncoderWeights:
             matrix = matrix.transpose(0, 2, 1).reshape(len(matrix), -1)
         keys = name.endswith("k_proj")  # the one layer with no bias
         bias = np.zeros(len(matrix), np.float32) if keys else self[f"{name}.bias"]
-        if RESTING in self.changes and name.endswith(("fc1", "fc2")):
-            resting = self.changes[RESTING][int(name.split(".")[1])].astype(np.float32)
+        if RESTING in self.spec.changes and name.endswith(("fc1", "fc2")):
+            resting = self.spec.changes[RESTING][int(name.split(".")[1])].astype(np.float32)
             kept = np.isnan(resting)
             if name.endswith("fc1"):
                 matrix, bias = matrix[kept], bias[kept]
             else:
                 matrix, bias = matrix[:, kept], bias + matrix[:, ~kept] @ resting[~kept]
-        if f"{name}.up" in self.changes:
-            down, up, shift = (self.changes[f"{name}.{p}"].astype(np.float32) for p in UPDATE_PARTS)
+        if update := self.spec.update(name):
+            down, up, shift = update
             matrix, bias = matrix + up @ down, bias + shift
         return matrix, bias

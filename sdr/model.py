@@ -114,10 +114,6 @@ class Model:
             raise SdrError(f"{self.folder} extends another version's default model; make it again.")
         return replace(spec, pool_after=manifest["pool_after"], changes=changes, beside=beside)
 
-    def check_apart(self, folder: Path) -> None:
-        if folder.resolve() in (each.resolve() for each in (self.folder, *NAMED.values())):
-            raise SdrError("The new model needs a folder of its own.")
-
     def copy_to(self, folder: Path) -> None:
         """Starts a model that differs from this one in part."""
         if self.folder == BUNDLED:

@@ -9,7 +9,7 @@ from corpora.corpus import hold_out, read_corpus
 from corpora.text import read_texts
 from sdr import Recognizer, SdrError
 from sdr.audio import read_audio
-from sdr.encoder import SMALL, Encoder
+from sdr.encoder import SMALL, SPANS, Encoder
 from sdr.head import Head
 from sdr.mel import log_mel
 from sdr.model import Model, write_acoustic
@@ -105,18 +105,34 @@ def test_the_encoder_that_runs_is_the_encoder_that_was_tuned(torch, monkeypatch)
     monkeypatch.delenv("SDR_ENCODER")
     torch.manual_seed(0)
     spec = replace(Model.named().encoder, taps=(2, 3), pool_after=1)  # a few blocks are enough
+    # The window is cut evenly, unevenly, and not at all.
+    spec = replace(spec, int8=False, changes=spec.changes | {SPANS: np.array([100, 40, 500])})
     samples, encoder = read_audio(TYPHOON)[:64000], TrainableEncoder(spec)
     with torch.no_grad():
         before = encoder(mel := torch.from_numpy(log_mel(samples, spec.mel_bins))).numpy()
         for parameter in encoder.parameters():
             parameter += torch.randn_like(parameter)
         after = encoder(mel).numpy()
+    assert before == pytest.approx(Encoder(spec)(samples), abs=0.01)  # it goes on from its updates
     spec = replace(spec, changes=encoder.changes())
     exact, rounded = (Encoder(replace(spec, int8=int8))(samples) for int8 in (False, True))
     distances = [
         np.linalg.norm(x - after) / np.linalg.norm(after) for x in (exact, rounded, before)
     ]
     assert distances[0] < 0.005 < distances[1] < 0.1 < distances[2]
+
+
+def test_a_frozen_layer_in_int8_passes_nearly_the_same_values_and_gradients(torch, monkeypatch):
+    from corpora.frozen import FrozenLinear
+
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_vnni": True})
+    torch.manual_seed(0)
+    matrix, bias, upstream = torch.randn(48, 32), torch.randn(48), torch.randn(20, 48)
+    x = (torch.randn(20, 32) * torch.logspace(-1, 2, 20)[:, None]).requires_grad_()
+    ours, exact = FrozenLinear(matrix.numpy(), bias.numpy(), True)(x), x @ matrix.T + bias
+    gradients = [torch.autograd.grad(y, x, upstream)[0] for y in (ours, exact)]
+    for rounded, true in ((ours, exact), gradients):
+        assert 0 < ((rounded - true).norm(dim=1) / true.norm(dim=1)).max() < 0.02
 
 
 def test_tune_draws_a_model_towards_its_table(torch, tmp_path, monkeypatch):
@@ -128,7 +144,9 @@ def test_tune_draws_a_model_towards_its_table(torch, tmp_path, monkeypatch):
     assert done.returncode == 0, done.stderr
     before, after = Recognizer(), Recognizer(tmp_path / "sdr-model")
     assert after.model.encoder.pool_after == 1
-    assert after.model.encoder.changes["layers.0.fc1.up"].shape[1] == 16  # old and new updates
+    old, new = (r.model.encoder.changes["layers.0.fc1.up"] for r in (before, after))
+    assert old.shape == new.shape  # tuning again does not make a model larger
+    assert (old != new).any()
     samples, said = read_audio(tmp_path / "a.wav")[:11520], BASE_NUMBERS["xiong"]
     chances = [r.model.head(r.load()[1](samples)).bases[:, said].max() for r in (before, after)]
     assert chances[1] > 10 * chances[0]
