@@ -118,6 +118,13 @@ def train(out: Path, force: bool, **options: Any) -> None:
     type=click.IntRange(0),
     help="The block after which the frame rate halves; lower is faster.  [default: the model's]",
 )
+@click.option("--nearby", is_flag=True, help="Let frames attend only nearby, which is faster.")
+@click.option(
+    "--keep",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=1.0,
+    help="The share of the change to keep; less guards against overfitting.",
+)
 @work_option
 @jobs_option
 @encoding_option

@@ -81,6 +81,8 @@ def tune_model(
     noise: Path | None,
     passes: float,
     pool_after: int | None,
+    nearby: bool,
+    keep: float,
     work: Path,
     jobs: int | None,
     encoding: str,
@@ -91,7 +93,7 @@ def tune_model(
         raise SdrError(f"{model} has two encoders, and only a model with one can be tuned.")
     if spec.pool_after >= min(spec.taps):
         raise SdrError(f"--pool-after must be below {min(spec.taps)} for this model.")
-    spec = _attending_nearby(spec)
+    spec = _attending_nearby(spec) if nearby else spec
     training, _ = hold_out(read_corpus(table, encoding))
     seed = zlib.crc32(base.weights["output.bias"].tobytes())  # a second tuning hears new noises
     rng = np.random.default_rng(seed)
@@ -103,6 +105,7 @@ def tune_model(
     tuned, maker = Tuned(spec, base.weights), WindowMaker(sounds)
     with torch.no_grad():
         tuned(typical_window(sounds))
+        initial = [parameter.clone() for parameter in tuned.parameters()]
     rates = {tuned.encoder: ENCODER_RATE, tuned.head: HEAD_RATE}
     optimiser = torch.optim.Adam(
         [{"params": part.parameters()} for part in rates], betas=(0.9, 0.98)
@@ -116,6 +119,8 @@ def tune_model(
         progress.set_postfix(loss=_round(tuned, optimiser, maker, sentences, seed + number))
         checkpoint.save(number + 1)
 
+    for parameter, before in zip(tuned.parameters(), initial, strict=True):
+        parameter.data.lerp_(before, 1 - keep)
     base.copy_to(out)
     spec = replace(spec, changes=tuned.encoder.changes())
     write_acoustic(out, spec, base.weights | tuned.head.arrays())

@@ -140,13 +140,15 @@ def test_tune_draws_a_model_towards_its_table(torch, tmp_path, monkeypatch):
     write_media(tmp_path / "a.wav", [read_audio(TYPHOON)[:12000]])
     rows = [f"a.wav\t{speaker}\t熊猫" for speaker in "ab" * 6]
     (tmp_path / "a.tsv").write_text("\n".join(["path\tspeaker\ttext", *rows]), "utf-8")
-    done = run("tune", "a.tsv", "--passes", 8, "--pool-after", 1, "--jobs", 1, cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
+    tune = "tune", "a.tsv", "--passes", 8, "--pool-after", 1, "--nearby", "--jobs", 1
+    for options in ((), ("--keep", 0.5, "--out", "half")):  # the second finds the checkpoint
+        done = run(*tune, *options, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
     before, after = Recognizer(), Recognizer(tmp_path / "sdr-model")
-    assert after.model.encoder.pool_after == 1
-    old, new = (r.model.encoder.changes["layers.0.fc1.up"] for r in (before, after))
-    assert old.shape == new.shape  # tuning again does not make a model larger
-    assert (old != new).any()
+    assert (after.model.encoder.pool_after, after.model.encoder.span(2)) == (1, 240)
+    models = before.model, Model.named(tmp_path / "half"), after.model
+    old, half, new = (model.encoder.update("layers.0.fc1")[1] for model in models)
+    assert np.linalg.norm(half - (old + new) / 2) < 0.1 * np.linalg.norm(new - old)
     samples, said = read_audio(tmp_path / "a.wav")[:11520], BASE_NUMBERS["xiong"]
     chances = [r.model.head(r.load()[1](samples)).bases[:, said].max() for r in (before, after)]
     assert chances[1] > 10 * chances[0]
