@@ -130,7 +130,7 @@ class Database:
             uri=True,
         )
         db.executescript(
-            "PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; PRAGMA mmap_size = 2000000000;"
+            "PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; "
             "PRAGMA journal_size_limit = 16000000"
         )
         if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION:
