@@ -34,15 +34,15 @@ class EncoderSpec:
     name: str
     repository: str
     revision: str
-    width: int = field(repr=False)
+    width: int
     mel_bins: int
     pool_after: int  # frames are averaged in pairs after this block, halving the work above it
     taps: tuple[int, ...]  # the blocks whose outputs the head hears
     float_blocks: tuple[int, ...]  # their last layer meets activations too large for int8
-    int8: bool = field(default=True, repr=False)
+    int8: bool = True
     # A model's own changes to the published network: RESTING, SPANS and low-rank updates.
     changes: dict[str, Floats] = field(default_factory=dict, repr=False, compare=False)
-    beside: "EncoderSpec | None" = field(default=None, repr=False)  # its features come first
+    beside: "EncoderSpec | None" = None  # its features come first
 
     @property
     def parts(self) -> list["EncoderSpec"]:
@@ -58,7 +58,13 @@ class EncoderSpec:
 
     @cached_property
     def file_name(self) -> str:
-        digest = hashlib.sha256(f"{GRAPH_VERSION}{self}".encode())
+        """The converted encoder's. Users' folders hold these names, so the text never changes."""
+        described = (
+            f"{GRAPH_VERSION}EncoderSpec(name={self.name!r}, repository={self.repository!r}, "
+            f"revision={self.revision!r}, mel_bins={self.mel_bins}, pool_after={self.pool_after}, "
+            f"taps={self.taps}, float_blocks={self.float_blocks})"
+        )
+        digest = hashlib.sha256(described.encode())
         for name in sorted(self.changes):
             digest.update(self.changes[name].tobytes())
         return f"encoder-{digest.hexdigest()[:12]}{'' if self.int8 else '-float'}.onnx"
