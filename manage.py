@@ -15,7 +15,7 @@ from corpora.commands import adapt, fragments, train, tune
 from indexer.commands import cataloguing, evaluating, indexing, keeping, searching
 from sdr import SdrError, __version__
 from sdr.commands import encoder_option, model, transcribe
-from sdr.errors import plain
+from sdr.common.errors import plain
 from webui.commands import address_options, run_server, serve
 
 INTERRUPTED = 130
@@ -39,7 +39,7 @@ def demo(
     """Index the demo corpus, print its MAP and serve it."""
     from corpora.demo import AUDIO, ITEMS, QRELS, QUERIES
     from indexer import Archive, Recipe
-    from sdr.runtime import cache_dir
+    from sdr.common.runtime import cache_dir
 
     archive = Archive(folder or cache_dir() / "demo")
     click.get_current_context().call_on_close(archive.close)

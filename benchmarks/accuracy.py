@@ -11,16 +11,17 @@ from benchmarks import whisper_peer
 from benchmarks.common import CONDITIONS, data_argument, indexed, judged, table, work_option
 from benchmarks.processes import whole_process
 from benchmarks.text_search import Whoosh
-from indexer import Archive, trec
-from indexer.evaluation import DEPTH, Evaluation
-from indexer.recognition_error import character_errors, error_rates, read_transcripts
-from indexer.recordings import LEAST_SPEECH
+from indexer import Archive
+from indexer.evaluation import trec
+from indexer.evaluation.recognition_error import character_errors, error_rates, read_transcripts
+from indexer.evaluation.runs import DEPTH, Evaluation
+from indexer.store.recordings import LEAST_SPEECH
 from sdr import Settings
 from sdr.commands import model_option
+from sdr.common.tables import read_file, read_records
+from sdr.mandarin.hanzi import read_text
+from sdr.mandarin.syllables import BASES, NAMES, TONES
 from sdr.model import Model
-from sdr.pinyin import read_text
-from sdr.syllables import BASES, NAMES, TONES
-from sdr.tables import read_file, read_records
 
 
 def toneless(text):

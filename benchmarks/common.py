@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 import numpy as np
 
-from indexer import Archive, Recipe, trec
-from sdr.tables import read_file
+from indexer import Archive, Recipe
+from indexer.evaluation import trec
+from sdr.common.tables import read_file
 
 CONDITIONS = ("clean", "radio")
 

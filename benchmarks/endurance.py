@@ -10,10 +10,10 @@ import numpy as np
 from benchmarks.common import data_argument, judged, table, work_option
 from benchmarks.processes import SDR, whole_process
 from indexer import Archive
-from sdr.audio import read_audio
-from sdr.network import EMPTY
-from sdr.speech import BLOCK
-from sdr.units import FRAME_SAMPLES, SAMPLE_RATE
+from sdr.audio.speech import BLOCK
+from sdr.audio.stream import read_audio
+from sdr.common.time import FRAME_SAMPLES, SAMPLE_RATE
+from sdr.lattice.network import EMPTY
 
 
 def write_looped(path, samples, minutes):

@@ -10,9 +10,9 @@ from corpora.collection import radio, write_judgements, write_opus, write_table
 from corpora.corpus import hold_out, read_corpus
 from corpora.text import cut_words
 from corpora.windows import read_sounds
-from sdr.audio import read_audio
-from sdr.pinyin import HANZI_RUN
-from sdr.units import SAMPLE_RATE
+from sdr.audio.stream import read_audio
+from sdr.common.time import SAMPLE_RATE
+from sdr.mandarin.hanzi import HANZI_RUN
 
 LONGEST = 28 * SAMPLE_RATE
 

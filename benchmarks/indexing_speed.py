@@ -14,12 +14,15 @@ from benchmarks import whisper_peer
 from benchmarks.common import table, work_option
 from benchmarks.processes import SDR, whole_process
 from corpora.collection import write_opus
-from indexer import Archive, Recipe, batch, inverted
-from sdr import passes, recognizer
-from sdr.audio import read_audio
+from indexer import Archive, Recipe
+from indexer.index import merging
+from indexer.ingest import batch
+from sdr import recognizer
+from sdr.audio.stream import read_audio
 from sdr.commands import model_option
+from sdr.common.time import SAMPLE_RATE
+from sdr.decoding import first_pass
 from sdr.model import Model
-from sdr.units import SAMPLE_RATE
 
 PEERS = {"small": ("small", "tiny"), "turbo": ("turbo",)}  # by the model's encoder
 
@@ -39,12 +42,12 @@ def share_after_the_head(audio, folder, model):
 
     stages = (
         (recognizer, "find_segments"),
-        (passes.Passes, "__call__"),
+        (first_pass.Passes, "__call__"),
         (batch.Batch, "_finish"),
-        (inverted, "update"),
+        (merging, "update"),
     )
     with ExitStack() as patches:
-        patches.enter_context(patch.object(inverted, "SMALL_ARCHIVE", 0))  # write postings too
+        patches.enter_context(patch.object(merging, "SMALL_ARCHIVE", 0))  # write postings too
         for owner, name in stages:
             patches.enter_context(patch.object(owner, name, timing(getattr(owner, name))))
         began = time.process_time()

@@ -17,10 +17,11 @@ from benchmarks.processes import SDR, fetch, serving, whole_process
 from benchmarks.simulation import Simulation
 from corpora import demo
 from corpora.collection import write_opus
-from indexer import inverted, trec
+from indexer.evaluation import trec
+from indexer.index import merging
 from sdr import Recognizer
-from sdr.audio import read_audio
-from sdr.tables import read_file
+from sdr.audio.stream import read_audio
+from sdr.common.tables import read_file
 
 QUERY = "经济发展"
 GRAMMAR = "#JSGF V1.0;\ngrammar g; public <a> = 百分之 (一 | 二 | 三 | 四 | 五 | 十 | 点)+;"
@@ -145,7 +146,7 @@ def main(data, hours, work):
         small, large = (indexed(demo.AUDIO, scratch / size, work) for size in ("small", "large"))
         for hour in range(hours):
             simulation.add_hour(large, hour)
-        inverted.update(large.database)
+        merging.update(large.database)
         news = np.concatenate([read_audio(f) for f in sorted(data.glob("broadcast/mandarin/*"))])
         for size, samples in {"brief": news[:160_000], "long": news}.items():
             write_opus(scratch / f"{size}.opus", samples)

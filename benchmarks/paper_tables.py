@@ -6,12 +6,13 @@ from pathlib import Path
 import click
 
 from benchmarks.common import indexed, judged, table, work_option
-from indexer import comparison, recordings
-from indexer.recognition_error import error_rates, read_transcripts
+from indexer.evaluation import comparison
+from indexer.evaluation.recognition_error import error_rates, read_transcripts
+from indexer.store import recordings
 from sdr import Settings
-from sdr.fragments import by_length
+from sdr.common.tables import read_file
+from sdr.lm.fragments import by_length
 from sdr.model import UNITS, Model
-from sdr.tables import read_file
 
 
 def sizes(archive):

@@ -18,11 +18,12 @@ from benchmarks.common import data_argument, judged, spread, table, timed, work_
 from benchmarks.processes import SDR, fetch, private_megabytes, serving, whole_process
 from benchmarks.simulation import Simulation
 from benchmarks.text_search import Fts5, Whoosh
-from indexer import Archive, inverted
-from indexer.measures import measure
-from indexer.passages import STORED_SET
-from sdr.network import EMPTY
-from sdr.syllables import BASES, TONES
+from indexer import Archive
+from indexer.evaluation.measures import measure
+from indexer.index import merging
+from indexer.store.passages import STORED_SET
+from sdr.lattice.network import EMPTY
+from sdr.mandarin.syllables import BASES, TONES
 
 PEERS = {"FTS5": Fts5, "Whoosh": Whoosh}
 MIXED = "all but filters"
@@ -57,7 +58,7 @@ def top_ten_map(archive, queries, qrels):
 
 
 def exhaustively(folder, measurement):
-    with patch.object(inverted, "SMALL_ARCHIVE", 1 << 40):
+    with patch.object(merging, "SMALL_ARCHIVE", 1 << 40):
         return measurement(Archive(folder))
 
 
@@ -83,7 +84,7 @@ def build(archive, simulation, hours):
         while wait([job], 0.05).not_done:
             peak = max(peak, private_megabytes("self") - before)
     job.result()
-    inverted.update(archive.database)
+    merging.update(archive.database)
     return time.perf_counter() - began, peak
 
 

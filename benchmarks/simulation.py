@@ -8,19 +8,21 @@ import numpy as np
 
 from benchmarks.common import CONDITIONS, indexed
 from corpora.text import read_texts
-from indexer import Archive, inverted, recordings
-from indexer.batch import POSTINGS_EVERY
-from indexer.recognition_error import read_transcripts
-from indexer.recordings import Content, Recording
-from sdr.lattice import ranges
-from sdr.lexicon import BREAK, unpack
+from indexer import Archive
+from indexer.evaluation.recognition_error import read_transcripts
+from indexer.index import merging
+from indexer.ingest.batch import POSTINGS_EVERY
+from indexer.store import recordings
+from indexer.store.recordings import Content, Recording
+from sdr.common.tables import read_file
+from sdr.common.time import FRAME_RATE
+from sdr.lattice.lattice import ranges
+from sdr.lattice.network import CROSSING, EMPTY, Network
+from sdr.lm.lexicon import BREAK, unpack
+from sdr.lm.ngram import ROOT, advance
+from sdr.mandarin.hanzi import read_text
+from sdr.mandarin.syllables import BASES, TONES
 from sdr.model import WORDS, Model
-from sdr.network import CROSSING, EMPTY, Network
-from sdr.ngram import ROOT, advance
-from sdr.pinyin import read_text
-from sdr.syllables import BASES, TONES
-from sdr.tables import read_file
-from sdr.units import FRAME_RATE
 
 BLOCK, BLOCKS_AN_HOUR = 100, 144  # syllables of running text; four syllables a second
 
@@ -122,7 +124,7 @@ class Simulation:
         )
         with archive.database.writing() as db:
             recordings.save(db, recording, Content(network, np.zeros((0, 3)), []))
-        inverted.update(archive.database, POSTINGS_EVERY)
+        merging.update(archive.database, POSTINGS_EVERY)
 
     def relevant(self, queries, hours):
         """For each query, the simulated recordings whose text holds its characters."""

@@ -14,17 +14,17 @@ from benchmarks.common import CONDITIONS, data_argument, indexed, judged, table,
 from corpora import augment
 from corpora.adaptation import adapt_model
 from corpora.collection import radio, write_table
-from indexer.forms import Draft, Field, Form, one_of
-from indexer.recognition_error import character_errors, read_transcripts
-from indexer.voice import as_query
+from indexer.evaluation.recognition_error import character_errors, read_transcripts
+from indexer.voice.forms import Draft, Field, Form, one_of
+from indexer.voice.spoken_query import as_query
 from sdr import Recognizer, SdrError
-from sdr.accuracy import edit_distance
-from sdr.audio import read_audio
-from sdr.hints import KINDS, perplexity
+from sdr.audio.stream import read_audio
+from sdr.common.accuracy import edit_distance
+from sdr.common.tables import read_file, read_rows
+from sdr.decoding.hints import KINDS, perplexity
+from sdr.lattice.network import EMPTY, Network
 from sdr.listening import hear, understand
-from sdr.network import EMPTY, Network
-from sdr.syllables import BASES, TONES
-from sdr.tables import read_file, read_rows
+from sdr.mandarin.syllables import BASES, TONES
 
 DECIBELS = 5  # of babble below the speech, through the radio channel
 ROWS, FORMS, FIELDS = 1000, 120, ("title", "programme", "station")

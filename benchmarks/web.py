@@ -16,8 +16,8 @@ import numpy as np
 from benchmarks.common import data_argument, indexed, judged, spread, table, timed, work_option
 from benchmarks.processes import SDR, fetch, serving
 from indexer import Archive
-from sdr.audio import mono_frame, read_audio
-from sdr.units import SAMPLE_RATE
+from sdr.audio.stream import mono_frame, read_audio
+from sdr.common.time import SAMPLE_RATE
 
 CLIENTS = 16
 LONG_FORMATS = {"mp3": "libmp3lame", "mp2": "mp2", "ts": "mp2", "wma": "wmav2"}

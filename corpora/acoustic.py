@@ -13,9 +13,9 @@ from torch.optim import Optimizer
 from tqdm import tqdm
 
 from corpora.features import STEP, Example
-from sdr.accuracy import edit_distance
-from sdr.syllables import BASES, FINAL_OF, FINALS, INITIAL_OF, INITIALS, NAMES, TONES
-from sdr.units import Floats
+from sdr.common.accuracy import edit_distance
+from sdr.common.time import Floats
+from sdr.mandarin.syllables import BASES, FINAL_OF, FINALS, INITIAL_OF, INITIALS, NAMES, TONES
 
 WIDTH, HIDDEN, BLOCKS, TAPS = 320, 512, 3, 7
 BLANK = len(BASES)
@@ -100,7 +100,7 @@ class TrainableHead(nn.Module):
         return scores[:, :-TONES].log_softmax(1), scores[:, -TONES:].log_softmax(1)
 
     def arrays(self) -> dict[str, Floats]:
-        """The weights that `sdr.head.Head` runs."""
+        """The weights that `sdr.acoustic.head.Head` runs."""
         weights = {k: v for k, v in self.state_dict().items() if "." in k}
         weights |= {"output.weight": self.output_weights(), "output.bias": self.bias}
         return {name: array.detach().numpy().astype(np.float16) for name, array in weights.items()}

@@ -10,9 +10,9 @@ from corpora.corpus import read_corpus
 from corpora.text import read_texts
 from corpora.topic import adapt_topic
 from sdr import Recognizer
-from sdr.errors import needs_extra
+from sdr.common.errors import needs_extra
+from sdr.common.tables import read_file
 from sdr.model import Model, write_acoustic
-from sdr.tables import read_file
 
 if TYPE_CHECKING:
     from corpora.speaker import SpeakerResult

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from sdr.audio import mono_frame
-from sdr.units import SAMPLE_RATE, Floats
+from sdr.audio.stream import mono_frame
+from sdr.common.time import SAMPLE_RATE, Floats
 
 CODECS = (("libmp3lame", "mp3", (16, 24, 32)), ("mp2", "mp2", (32,)), ("libopus", "ogg", (8, 12)))
 

@@ -8,10 +8,10 @@ import av
 import numpy as np
 
 from corpora.augment import band_pass, mix, soft_clip, unit
-from sdr.audio import mono_frame
-from sdr.pinyin import HANZI_RUN, read_text
-from sdr.syllables import BASES, TONES
-from sdr.units import SAMPLE_RATE, Floats
+from sdr.audio.stream import mono_frame
+from sdr.common.time import SAMPLE_RATE, Floats
+from sdr.mandarin.hanzi import HANZI_RUN, read_text
+from sdr.mandarin.syllables import BASES, TONES
 
 
 def radio(speech: Floats, noise: Floats, decibels: float) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from sdr.commands import encoding_option, jobs_option, json_option, model_option, print_json
-from sdr.errors import SdrError, needs_extra
+from sdr.common.errors import SdrError, needs_extra
 
 out_option = click.option(
     "--out", "-o", type=Path, default="sdr-model", help="The model folder to write."
@@ -52,10 +52,10 @@ def fragments(
 ) -> None:
     """Mine syllable fragments from TEXTS, one document a line, and write a model for --model."""
     from corpora.text import read_texts, unit_language
-    from sdr.arpa import write_arpa
-    from sdr.fragments import by_length, mine_fragments
+    from sdr.lattice.network import spell_key
+    from sdr.lm.arpa import write_arpa
+    from sdr.lm.fragments import by_length, mine_fragments
     from sdr.model import UNITS, write_manifest
-    from sdr.network import spell_key
 
     _check_free(out, force)
     stream, documents = read_texts(texts, encoding).syllables()

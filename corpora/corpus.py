@@ -6,9 +6,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from sdr.errors import SdrError
-from sdr.pinyin import read_text, spoken_form
-from sdr.tables import read_file, read_records
+from sdr.common.errors import SdrError
+from sdr.common.tables import read_file, read_records
+from sdr.mandarin.hanzi import read_text, spoken_form
 
 COLUMNS = {
     "path": ("audio", "file", "文件"),

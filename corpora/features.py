@@ -13,9 +13,9 @@ from tqdm import tqdm
 from corpora import augment
 from corpora.corpus import Utterance
 from corpora.windows import WindowMaker, sample_windows, shuffled, whole_frames
-from sdr.encoder import Encoder
-from sdr.head import CLIP, standardise
-from sdr.units import Floats, Ints
+from sdr.acoustic.encoder import Encoder
+from sdr.acoustic.head import CLIP, standardise
+from sdr.common.time import Floats, Ints
 
 SHARD_SENTENCES = 100
 STEP = CLIP / 127  # of the cached int8 values

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from sdr.encoder import RESTING, EncoderSpec, weights_file
-from sdr.encoder_graph import build_encoder
-from sdr.encoder_weights import EncoderWeights
-from sdr.mel import log_mel
-from sdr.runtime import open_session
-from sdr.units import Floats
+from sdr.acoustic.encoder import RESTING, EncoderSpec, weights_file
+from sdr.acoustic.encoder_graph import build_encoder
+from sdr.acoustic.encoder_weights import EncoderWeights
+from sdr.acoustic.mel import log_mel
+from sdr.common.runtime import open_session
+from sdr.common.time import Floats
 
 DROPPED_SHARE = 1 / 3
 LANE = 32  # layers keep a multiple of this many neurons, which suits vector instructions

@@ -20,11 +20,11 @@ from corpora.corpus import Utterance
 from corpora.features import Example, example_of
 from corpora.windows import LONGEST, read_speech
 from sdr import Recognizer
-from sdr.audio import Audio
-from sdr.errors import SdrError
-from sdr.network import EMPTY, Network
-from sdr.speech import Window
-from sdr.units import FRAME_SAMPLES, SAMPLE_RATE, Floats, Ints
+from sdr.audio.speech import Window
+from sdr.audio.stream import Audio
+from sdr.common.errors import SdrError
+from sdr.common.time import FRAME_SAMPLES, SAMPLE_RATE, Floats, Ints
+from sdr.lattice.network import EMPTY, Network
 
 HELD_BACK = 5  # one stretch in this many
 MOST_STRETCHES = 60  # about 25 minutes, past which a transform learns no more

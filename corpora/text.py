@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from sdr.errors import SdrError
-from sdr.fragments import SYLLABLE_KEYS
-from sdr.kneser_ney import estimate
-from sdr.language import Language
-from sdr.lexicon import BREAK, LONGEST_UNIT, Lexicon, maximum_match, pack, unpack
-from sdr.pinyin import HANZI_RUN, character_readings, read_hanzi, spoken_form
-from sdr.syllables import spell
-from sdr.tables import read_file
-from sdr.units import Ints
+from sdr.common.errors import SdrError
+from sdr.common.tables import read_file
+from sdr.common.time import Ints
+from sdr.lm.fragments import SYLLABLE_KEYS
+from sdr.lm.kneser_ney import estimate
+from sdr.lm.language import Language
+from sdr.lm.lexicon import BREAK, LONGEST_UNIT, Lexicon, maximum_match, pack, unpack
+from sdr.mandarin.hanzi import HANZI_RUN, character_readings, read_hanzi, spoken_form
+from sdr.mandarin.syllables import spell
 
 LARGE_TEXT = 2_000_000  # tokens; above this, n-grams seen once or twice are cut
 WORD_LIST_SHARE = 0.4  # of the word model's unigram probability

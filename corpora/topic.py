@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from corpora.text import Text, keys_of, without_breaks
-from sdr.fragments import mine_fragments
-from sdr.interpolation import interpolate, log_probabilities, widened
-from sdr.kneser_ney import estimate
-from sdr.language import Language
-from sdr.lexicon import BREAK, Lexicon, maximum_match
+from sdr.common.time import Floats, Ints
+from sdr.lattice.network import spell_key
+from sdr.lm.fragments import mine_fragments
+from sdr.lm.interpolation import interpolate, log_probabilities, widened
+from sdr.lm.kneser_ney import estimate
+from sdr.lm.language import Language
+from sdr.lm.lexicon import BREAK, Lexicon, maximum_match
+from sdr.lm.ngram import END, START, NgramModel
 from sdr.model import UNITS, WORDS, Model
-from sdr.network import spell_key
-from sdr.ngram import END, START, NgramModel
-from sdr.units import Floats, Ints
 
 NEW_FRAGMENTS = 300
 SHARES = (0.05, 0.1, 0.2, 0.35, 0.5)  # at most half, so that other speech is still understood

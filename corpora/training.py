@@ -12,11 +12,11 @@ from corpora.features import FeatureCache
 from corpora.pruning import pruned
 from corpora.text import Text, read_texts, unit_language, word_language
 from corpora.windows import read_sounds, sample_windows
-from sdr.encoder import ENCODERS, Encoder
-from sdr.errors import SdrError
-from sdr.fragments import mine_fragments
+from sdr.acoustic.encoder import ENCODERS, Encoder
+from sdr.common.errors import SdrError
+from sdr.common.runtime import usable_cores
+from sdr.lm.fragments import mine_fragments
 from sdr.model import SYLLABLES, UNITS, WORDS, Model, write_acoustic
-from sdr.runtime import usable_cores
 
 
 def _write_languages(text: Text, out: Path) -> None:

@@ -14,13 +14,13 @@ from corpora.acoustic import Checkpoint, TrainableHead, ctc_loss, learning_share
 from corpora.corpus import Utterance, hold_out, read_corpus
 from corpora.low_rank import TrainableEncoder
 from corpora.windows import WindowMaker, read_sounds, shuffled, typical_window
-from sdr.encoder import SPANS, EncoderSpec
-from sdr.errors import SdrError
-from sdr.head import CLIP
-from sdr.mel import log_mel
+from sdr.acoustic.encoder import SPANS, EncoderSpec
+from sdr.acoustic.head import CLIP
+from sdr.acoustic.mel import log_mel
+from sdr.common.errors import SdrError
+from sdr.common.runtime import usable_cores
+from sdr.common.time import Floats
 from sdr.model import Model, write_acoustic
-from sdr.runtime import usable_cores
-from sdr.units import Floats
 
 ROUND = 16  # sentences; a checkpoint follows each round
 SYLLABLES_A_STEP = 150

@@ -9,10 +9,10 @@ from numpy.random import Generator
 
 from corpora import augment
 from corpora.corpus import Utterance, by_speaker
-from sdr.audio import read_audio
-from sdr.errors import MediaError, SdrError
-from sdr.speech import LONGEST_WINDOW, SpeechDetector
-from sdr.units import FRAME_SAMPLES, SAMPLE_RATE, Floats
+from sdr.audio.speech import LONGEST_WINDOW, SpeechDetector
+from sdr.audio.stream import read_audio
+from sdr.common.errors import MediaError, SdrError
+from sdr.common.time import FRAME_SAMPLES, SAMPLE_RATE, Floats
 
 BABBLE_VOICES = 400
 LONGEST = LONGEST_WINDOW * FRAME_SAMPLES

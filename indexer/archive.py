@@ -10,21 +10,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from indexer import catalogue, inverted, judgements, recordings
-from indexer.database import Connection, Database, stamp
-from indexer.evaluation import DEPTH, Evaluation, evaluate
-from indexer.hits import Results
-from indexer.query import Query, QueryError, parse
-from indexer.recordings import Recording, printable
-from indexer.search import Searcher, best_of_each, top_hits
-from indexer.task import Recipe
-from indexer.trec import Qrels, Queries
-from sdr.errors import SdrError
-from sdr.network import Network
+from indexer.evaluation.runs import DEPTH, Evaluation, evaluate
+from indexer.evaluation.trec import Qrels, Queries
+from indexer.index import merging
+from indexer.ingest.workers import Recipe
+from indexer.query.parsing import Query, QueryError, parse
+from indexer.search.hits import Results
+from indexer.search.searcher import Searcher, best_of_each, top_hits
+from indexer.store import catalogue, judgements, recordings
+from indexer.store.database import Connection, Database, stamp
+from indexer.store.recordings import Recording, printable
+from sdr.common.errors import SdrError
+from sdr.lattice.network import Network
 
 if TYPE_CHECKING:
-    from indexer.batch import Report
-    from indexer.filters import Filters
+    from indexer.ingest.batch import Report
+    from indexer.query.filters import Filters
 
 MOST_HITS = 10_000
 
@@ -50,7 +51,7 @@ class Archive:
         progress: bool = False,
     ) -> "Report":
         """Indexes what is new or changed. With `redo`, also what another model or settings made."""
-        from indexer.batch import Batch
+        from indexer.ingest.batch import Batch
 
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
         batch = Batch(self.database, recipe or Recipe(), exclude, redo, scheduler, progress)
@@ -64,7 +65,7 @@ class Archive:
 
     @cached_property
     def _filters(self) -> "Filters":
-        from indexer.filters import Filters
+        from indexer.query.filters import Filters
 
         return Filters(self.folder)
 
@@ -133,7 +134,7 @@ class Archive:
         with self.database.reading() as db:
             everything = list(recordings.every(db))
             failures = db.execute("SELECT path, reason FROM failures ORDER BY path").fetchall()
-        files = [self.database.file, *(self.folder / inverted.FOLDER).glob("*.postings")]
+        files = [self.database.file, *(self.folder / merging.FOLDER).glob("*.postings")]
         made = Counter((r.model, r.settings) for r in everything)
         return {
             "recordings": len(everything),
@@ -164,7 +165,7 @@ class Archive:
             with self.database.writing() as db:
                 for number in doomed:
                     recordings.remove(db, number)
-            inverted.update(self.database)
+            merging.update(self.database)
         return list(doomed.values())
 
     def relocate(self, old: PathLike, new: PathLike) -> int:
@@ -184,13 +185,13 @@ class Archive:
         return len(found)
 
     def export(self, path: PathLike, overwrite: bool = False) -> None:
-        from indexer.hdf5_export import export
+        from indexer.hdf5.exporting import export
 
         export(self.database, Path(path), overwrite)
 
     def merge(self, path: PathLike) -> int:
         """Imports an export, and returns how many recordings were new."""
-        from indexer.hdf5_import import merge
+        from indexer.hdf5.importing import merge
 
         return merge(self.database, Path(path))
 

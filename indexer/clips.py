@@ -5,12 +5,12 @@ import wave
 
 import numpy as np
 
-from indexer import recordings
-from indexer.database import Database
-from indexer.recordings import Recording, printable
-from sdr.audio import Mark, read_stretch
-from sdr.errors import MediaError, SdrError
-from sdr.units import Floats, Seconds
+from indexer.store import recordings
+from indexer.store.database import Database
+from indexer.store.recordings import Recording, printable
+from sdr.audio.stream import Mark, read_stretch
+from sdr.common.errors import MediaError, SdrError
+from sdr.common.time import Floats, Seconds
 
 LONGEST_CLIP: Seconds = 300
 QUIET = 0.1  # a clip whose peak is lower is raised to this

@@ -5,8 +5,8 @@ from typing import Any
 __version__ = "0.1.0"
 __all__ = ["Recognizer", "SdrError", "Settings"]
 
-from sdr.errors import SdrError
-from sdr.settings import Settings
+from sdr.common.errors import SdrError
+from sdr.decoding.settings import Settings
 
 
 def __getattr__(name: str) -> Any:

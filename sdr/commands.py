@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from sdr.errors import MediaError, SdrError
-from sdr.runtime import PROVIDERS
-from sdr.settings import LIMITS, Settings
+from sdr.common.errors import MediaError, SdrError
+from sdr.common.runtime import PROVIDERS
+from sdr.decoding.settings import LIMITS, Settings
 
 Command = Callable[..., Any]
 
@@ -70,10 +70,11 @@ def recognizer_options(command: Command) -> Command:
 @recognizer_options
 def transcribe(file: Path, format_name: str, as_json: bool, **options: Any) -> None:
     """Print what is said in FILE."""
-    from sdr import slf, subtitles
-    from sdr.lattice_chain import join_lattices, unpack_lattice
+    from sdr.common.time import clock
+    from sdr.lattice import slf
+    from sdr.lattice.chain import join_lattices, unpack_lattice
     from sdr.recognizer import Recognizer
-    from sdr.units import clock
+    from sdr.text import subtitles
 
     try:
         heard = Recognizer(**options).transcribe(file, keep_lattices=format_name == "slf")
@@ -104,7 +105,7 @@ def model() -> None:
 @model_option
 def fetch(folder: Path, model: str) -> None:
     """Put in FOLDER all that a PC with no network needs."""
-    from sdr.encoder import encoder_file
+    from sdr.acoustic.encoder import encoder_file
     from sdr.model import Model
 
     for source in map(encoder_file, Model.named(model).encoder.parts):
@@ -121,7 +122,7 @@ def fetch(folder: Path, model: str) -> None:
 @click.option("--part", type=click.Choice(["units", "syllables", "words"]), default="units")
 def arpa(out: Any, model: str, part: str) -> None:
     """Write one of the model's language models to OUT, as ARPA."""
-    from sdr.arpa import write_arpa
+    from sdr.lm.arpa import write_arpa
     from sdr.model import Model
 
     write_arpa(Model.named(model).language(part).ngram, out)

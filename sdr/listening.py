@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sdr.audio import read_stretch
-from sdr.errors import MediaError, SdrError
-from sdr.hints import constrain, read_hints
-from sdr.network import Network
+from sdr.audio.speech import Window
+from sdr.audio.stream import read_stretch
+from sdr.common.errors import MediaError, SdrError
+from sdr.common.time import FRAME_SAMPLES, SAMPLE_RATE, Floats, Seconds
+from sdr.decoding.hints import constrain, read_hints
+from sdr.decoding.segments import Segments
+from sdr.lattice.network import Network
 from sdr.recognizer import Recognizer
-from sdr.segments import Segments
-from sdr.speech import Window
-from sdr.units import FRAME_SAMPLES, SAMPLE_RATE, Floats, Seconds
 
 LONGEST_UTTERANCE: Seconds = 28
 PRUNE = 1e-5  # nothing is stored, so the unlikely can stay

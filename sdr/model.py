@@ -10,12 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sdr.encoder import ENCODERS, EncoderSpec
-from sdr.errors import SdrError
-from sdr.head import Head
-from sdr.language import Language
-from sdr.runtime import BUNDLED
-from sdr.units import Floats
+from sdr.acoustic.encoder import ENCODERS, EncoderSpec
+from sdr.acoustic.head import Head
+from sdr.common.errors import SdrError
+from sdr.common.runtime import BUNDLED
+from sdr.common.time import Floats
+from sdr.lm.language import Language
 
 NAMED = {"default": BUNDLED, "accurate": BUNDLED / "accurate"}
 FORMAT = 1
@@ -126,7 +126,7 @@ class Model:
     def language(self, name: str) -> Language:
         path = self._language_file(name)
         if path.suffix == ".arpa":
-            from sdr.arpa import read_arpa
+            from sdr.lm.arpa import read_arpa
 
             language = Language.of_pinyin(read_arpa(path))
             if not language.keys.any():

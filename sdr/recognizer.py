@@ -11,21 +11,21 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sdr.audio import Audio
-from sdr.encoder import Encoder
-from sdr.lattice_chain import pack_lattice, split_lattice
-from sdr.media import count_tracks
+from sdr.acoustic.encoder import Encoder
+from sdr.audio.containers import count_tracks
+from sdr.audio.speech import SpeechDetector, Window
+from sdr.audio.stream import Audio
+from sdr.common.runtime import usable_cores
+from sdr.common.time import FRAME_RATE, Seconds
+from sdr.decoding.first_pass import Passes
+from sdr.decoding.segments import Segments, find_segments
+from sdr.decoding.settings import Settings
+from sdr.lattice.chain import pack_lattice, split_lattice
+from sdr.lattice.network import Network
+from sdr.lattice.slf import is_lattice, read_slf, spoken_share
+from sdr.mandarin.syllables import TONES
 from sdr.model import Model
-from sdr.network import Network
-from sdr.passes import Passes
-from sdr.runtime import usable_cores
-from sdr.segments import Segments, find_segments
-from sdr.settings import Settings
-from sdr.slf import is_lattice, read_slf, spoken_share
-from sdr.speech import SpeechDetector, Window
-from sdr.syllables import TONES
-from sdr.transcript import Transcription
-from sdr.units import FRAME_RATE, Seconds
+from sdr.text.transcript import Transcription
 
 TRACK_WINDOWS = 2  # heard from each track before one is chosen
 USUAL_RATE = 2.0  # syllables a second; speech that yields fewer was not followed

@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, settings
 from corpora import demo
 from corpora.text import read_texts, unit_language, word_language
 from indexer import Archive, Recipe
-from sdr.encoder import encoder_file
-from sdr.fragments import mine_fragments
+from sdr.acoustic.encoder import encoder_file
+from sdr.lm.fragments import mine_fragments
 from sdr.model import Model, write_manifest
 from tests.support import ROOT, write_lattice
 

@@ -11,9 +11,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 from benchmarks.processes import SDR
-from sdr.network import EMPTY
-from sdr.slf import parse_slf
-from sdr.syllables import NUMBERS
+from sdr.lattice.network import EMPTY
+from sdr.lattice.slf import parse_slf
+from sdr.mandarin.syllables import NUMBERS
 
 ROOT = Path(__file__).resolve().parent.parent
 PACE = 0.24  # seconds a word in a planted lattice

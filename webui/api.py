@@ -8,15 +8,17 @@ from typing import Any
 from flask import Blueprint, Response, request, send_file
 from werkzeug.exceptions import BadRequest
 
-from indexer import assessment, clips, judgements, recordings, trec
-from indexer.examples import search_like
-from indexer.hits import Results
-from indexer.query import parse
-from indexer.recordings import Recording
-from indexer.spreadsheet import hits_csv
-from sdr import subtitles
-from sdr.tables import decode
-from sdr.transcript import lines_json, tokens
+from indexer import clips
+from indexer.evaluation import assessment, trec
+from indexer.query.parsing import parse
+from indexer.search.hits import Results
+from indexer.search.spreadsheet import hits_csv
+from indexer.store import judgements, recordings
+from indexer.store.recordings import Recording
+from indexer.voice.examples import search_like
+from sdr.common.tables import decode
+from sdr.text import subtitles
+from sdr.text.transcript import lines_json, tokens
 from webui import context
 from webui.context import archive, number
 

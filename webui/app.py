@@ -7,8 +7,8 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from indexer.archive import Archive
-from sdr.errors import MediaError, SdrError
-from sdr.units import clock
+from sdr.common.errors import MediaError, SdrError
+from sdr.common.time import clock
 from webui import api, pages, strings, voice
 from webui.security import Access
 

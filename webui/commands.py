@@ -11,7 +11,7 @@ import click
 
 from indexer.commands import archive_option
 from sdr.commands import Command, model_option
-from sdr.errors import SdrError
+from sdr.common.errors import SdrError
 
 if TYPE_CHECKING:
     from indexer.archive import Archive
@@ -36,7 +36,7 @@ def run_server(
 ) -> None:
     import waitress
 
-    from indexer.form_files import read_form
+    from indexer.voice.form_files import read_form
     from webui.app import LARGEST_UPLOAD, create_app
     from webui.security import Access, is_loopback
     from webui.voice import Listener

@@ -5,9 +5,9 @@ import math
 from flask import current_app, request
 from werkzeug.exceptions import BadRequest, NotFound
 
-from indexer import recordings
 from indexer.archive import Archive
-from indexer.recordings import Recording
+from indexer.store import recordings
+from indexer.store.recordings import Recording
 
 
 def archive() -> Archive:

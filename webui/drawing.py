@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdr.network import EMPTY, NO_CHARACTER, Network, spell_key
-from sdr.syllables import NAMES
-from sdr.units import FRAME_RATE, Seconds
+from sdr.common.time import FRAME_RATE, Seconds
+from sdr.lattice.network import EMPTY, NO_CHARACTER, Network, spell_key
+from sdr.mandarin.syllables import NAMES
 
 SETS_AROUND, MOST_SETS, ARCS_A_SET, LANES = 3, 24, 4, 3
 FAINTEST = 0.005

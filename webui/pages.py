@@ -7,10 +7,12 @@ from typing import Any
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from indexer import assessment, clips, judgements, recordings
-from indexer.hits import Results
-from indexer.query import QueryError
-from sdr.transcript import lines, tokens
+from indexer import clips
+from indexer.evaluation import assessment
+from indexer.query.parsing import QueryError
+from indexer.search.hits import Results
+from indexer.store import judgements, recordings
+from sdr.text.transcript import lines, tokens
 from webui import api, context, drawing, results
 from webui.context import archive, number
 from webui.strings import translate

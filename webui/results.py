@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from indexer.hits import Hit
-from indexer.recordings import Recording
-from indexer.repeats import fold
+from indexer.search.hits import Hit
+from indexer.search.repeats import fold
+from indexer.store.recordings import Recording
 
 FACET_VALUES = 8
 

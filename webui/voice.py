@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from flask import Blueprint, current_app, request
 from werkzeug.exceptions import BadRequest
 
-from indexer.form_files import default_form
-from indexer.forms import Draft, Form
-from indexer.voice import as_query
-from sdr.network import Network
+from indexer.voice.form_files import default_form
+from indexer.voice.forms import Draft, Form
+from indexer.voice.spoken_query import as_query
+from sdr.lattice.network import Network
 from webui.context import archive
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from scipy.signal import resample_poly
 from corpora.augment import babble, mix, tune
 from corpora.collection import radio, write_judgements, write_opus
 from corpora.demo import AUDIO, FOLDER, ITEMS
-from sdr.runtime import open_session
+from sdr.common.runtime import open_session
 
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 WORDS = "台风 暴雨 图书馆 博物馆 银行 粮食 医院 卫星 旅游 大熊猫 马拉松 贷款 价格"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sdr.errors import plain
+from sdr.common.errors import plain
 
 if TYPE_CHECKING:
     from indexer.archive import Archive

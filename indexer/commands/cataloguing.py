@@ -8,7 +8,7 @@ import click
 
 from indexer.commands import archive_option, warn
 from sdr.commands import encoding_option, json_option, model_option, print_json
-from sdr.errors import plain
+from sdr.common.errors import plain
 
 if TYPE_CHECKING:
     from indexer.archive import Archive
@@ -38,9 +38,9 @@ def catalogue(
     as_json: bool,
 ) -> None:
     """Fill in the catalogue entry of the recording NAME, by voice or by hand."""
-    from indexer import recordings
-    from indexer.form_files import default_form, read_form
-    from indexer.forms import Draft, Form
+    from indexer.store import recordings
+    from indexer.voice.form_files import default_form, read_form
+    from indexer.voice.forms import Draft, Form
 
     if not all("=" in each for each in typed):
         raise click.UsageError("--set takes FIELD=VALUE.")

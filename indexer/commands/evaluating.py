@@ -7,7 +7,7 @@ import click
 
 from indexer.commands import archive_option, ranking_option, warn
 from sdr.commands import encoding_option, json_option, print_json
-from sdr.errors import plain
+from sdr.common.errors import plain
 
 if TYPE_CHECKING:
     from indexer.archive import Archive
@@ -39,8 +39,9 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """Measure how well queries find the recordings judged relevant."""
-    from indexer import comparison, judgements, recognition_error, trec
-    from sdr.tables import read_file
+    from indexer.evaluation import comparison, recognition_error, trec
+    from indexer.store import judgements
+    from sdr.common.tables import read_file
 
     if bool(queries) != bool(qrels):
         raise click.UsageError("--queries and --qrels go together.")
@@ -106,7 +107,8 @@ def _lines(report: dict[str, Any], per_query: bool) -> list[str]:
 @click.option("--queries", is_flag=True, help="Print their queries instead.")
 def qrels(archive: "Archive", queries: bool) -> None:
     """Print the archive's own judgements in TREC form."""
-    from indexer import judgements, trec
+    from indexer.evaluation import trec
+    from indexer.store import judgements
 
     with archive.database.reading() as db:
         asked, judged = judgements.load(db)

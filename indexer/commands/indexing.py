@@ -9,24 +9,24 @@ import click
 
 from indexer.commands import archive_option, warn
 from sdr.commands import encoding_option, json_option, print_json, recognizer_options
-from sdr.errors import SdrError
+from sdr.common.errors import SdrError
 
 if TYPE_CHECKING:
     from indexer.archive import Archive
-    from indexer.batch import Report
+    from indexer.ingest.batch import Report
 
 Entries = dict[str, dict[str, str]]
 
 
 def load_catalogue(table: Path | None, encoding: str) -> Entries:
-    from indexer.catalogue import read_catalogue
-    from sdr.tables import read_file
+    from indexer.store.catalogue import read_catalogue
+    from sdr.common.tables import read_file
 
     return read_catalogue(read_file(table, encoding), str(table)) if table else {}
 
 
 def apply_catalogue(archive: "Archive", entries: Entries) -> list[str]:
-    from indexer import catalogue
+    from indexer.store import catalogue
 
     with archive.database.writing() as db:
         unknown = catalogue.apply(db, entries) if entries else []
@@ -69,9 +69,9 @@ def index(
     **options: Any,
 ) -> int:
     """Index files and folders. Run it again to index only what changed."""
-    from indexer import following
-    from indexer.batch import Batch
-    from indexer.task import Recipe
+    from indexer.ingest import watch
+    from indexer.ingest.batch import Batch
+    from indexer.ingest.workers import Recipe
 
     if not paths and not catalogue:
         raise click.UsageError("Name the files or folders to index.")
@@ -81,9 +81,7 @@ def index(
     batch = Batch(archive.database, Recipe(**options), exclude, redo, scheduler, progress=True)
     if dry_run:
         return _print_estimate(batch, paths, as_json)
-    reports = (
-        following.follow(batch, paths, settle) if watch else [batch.run(paths) if paths else None]
-    )
+    reports = watch.follow(batch, paths, settle) if watch else [batch.run(paths) if paths else None]
     failed = False
     for report in reports:
         unknown = apply_catalogue(archive, entries)
@@ -98,7 +96,7 @@ def index(
 
 
 def _summary(report: "Report", elapsed: float | None) -> str:
-    from sdr.units import clock
+    from sdr.common.time import clock
 
     parts = [f"Indexed {len(report.indexed)} recordings ({clock(report.seconds)})"]
     if elapsed and report.seconds:
@@ -112,8 +110,8 @@ def _summary(report: "Report", elapsed: float | None) -> str:
 
 
 def _print_estimate(batch: Any, paths: tuple[Path, ...], as_json: bool) -> int:
-    from indexer.estimate import estimate
-    from sdr.units import clock
+    from indexer.ingest.estimate import estimate
+    from sdr.common.time import clock
 
     found = estimate(batch, paths)
     for path, reason in found.failed.items():

@@ -7,7 +7,7 @@ import click
 
 from indexer.commands import archive_option
 from sdr.commands import json_option, model_option, print_json
-from sdr.errors import plain
+from sdr.common.errors import plain
 
 if TYPE_CHECKING:
     from indexer.archive import Archive

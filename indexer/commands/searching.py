@@ -7,12 +7,12 @@ import click
 
 from indexer.commands import archive_option, ranking_option, warn
 from sdr.commands import json_option, model_option, print_json
-from sdr.errors import plain
-from sdr.units import clock
+from sdr.common.errors import plain
+from sdr.common.time import clock
 
 if TYPE_CHECKING:
     from indexer.archive import Archive
-    from indexer.hits import Hit, Results
+    from indexer.search.hits import Hit, Results
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -54,11 +54,11 @@ def search(
             "Give a QUERY or --audio (which may have --hint), --grammar or --like."
         )
     if like:
-        from indexer.examples import search_like
+        from indexer.voice.examples import search_like
 
         results = search_like(archive, *like, limit)
     elif grammar:
-        from indexer.acceptor import Acceptor
+        from indexer.query.acceptor import Acceptor
         from sdr.grammar.graph import load_grammar
 
         results = archive.search(
@@ -73,7 +73,7 @@ def search(
     if as_json:
         print_json(results.as_json())
     elif as_csv:
-        from indexer.spreadsheet import hits_csv
+        from indexer.search.spreadsheet import hits_csv
 
         click.echo(hits_csv(archive, results.hits), nl=False)
     else:
@@ -81,7 +81,7 @@ def search(
 
 
 def _spoken(audio: Path, hint: str, model: str) -> str:
-    from indexer.voice import as_query
+    from indexer.voice.spoken_query import as_query
     from sdr.listening import listen
     from sdr.recognizer import Recognizer
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
-from sdr.errors import SdrError
+from sdr.common.errors import SdrError
 
 
 class GrammarError(SdrError):

@@ -5,8 +5,8 @@ import pytest
 
 from corpora import demo
 from sdr import Recognizer
-from sdr.interpolation import interpolate, log_probabilities
-from sdr.kneser_ney import estimate
+from sdr.lm.interpolation import interpolate, log_probabilities
+from sdr.lm.kneser_ney import estimate
 from sdr.model import Model
 from tests.support import run, write_lattice
 

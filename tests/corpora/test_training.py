@@ -8,12 +8,12 @@ from corpora import augment, demo
 from corpora.corpus import hold_out, read_corpus
 from corpora.text import read_texts
 from sdr import Recognizer, SdrError
-from sdr.audio import read_audio
-from sdr.encoder import SMALL, SPANS, Encoder
-from sdr.head import Head
-from sdr.mel import log_mel
+from sdr.acoustic.encoder import SMALL, SPANS, Encoder
+from sdr.acoustic.head import Head
+from sdr.acoustic.mel import log_mel
+from sdr.audio.stream import read_audio
+from sdr.mandarin.syllables import BASE_NUMBERS, spell
 from sdr.model import Model, write_acoustic
-from sdr.syllables import BASE_NUMBERS, spell
 from tests.support import run, write_media
 
 TYPHOON = demo.AUDIO / "morning_20240506_0700.opus"

@@ -8,11 +8,13 @@ import sys
 import time
 from pathlib import Path
 
-from indexer import Archive, Recipe, batch, inverted
+from indexer import Archive, Recipe
+from indexer.index import merging
+from indexer.ingest import batch
 from sdr.recognizer import Recognizer
 
 files, work, model, kills = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], int(sys.argv[4])
-inverted.SMALL_ARCHIVE, batch.POSTINGS_EVERY = (
+merging.SMALL_ARCHIVE, batch.POSTINGS_EVERY = (
     0,
     1,
 )  # so that kills also fall on writing and merging

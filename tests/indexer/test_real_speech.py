@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 from corpora import demo
-from indexer import Archive, trec
-from sdr.audio import mono_frame, read_audio
-from sdr.tables import read_file
+from indexer import Archive
+from indexer.evaluation import trec
+from sdr.audio.stream import mono_frame, read_audio
+from sdr.common.tables import read_file
 from tests.support import found, run
 
 
@@ -64,7 +65,7 @@ def test_a_phrase_in_the_tenth_hour_is_found_at_its_time(demo_folder, tmp_path):
 
 
 def test_text_copied_from_our_transcript_finds_its_place(demo_folder):
-    from sdr.transcript import lines, tokens
+    from sdr.text.transcript import lines, tokens
 
     archive = Archive(demo_folder)
     for recording in archive.recordings():

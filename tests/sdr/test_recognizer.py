@@ -9,11 +9,11 @@ from safetensors.numpy import save_file
 
 from corpora import augment, demo
 from sdr import Recognizer, SdrError, Settings
-from sdr.audio import read_audio
-from sdr.encoder import SMALL, WEIGHTS, encoder_file
+from sdr.acoustic.encoder import SMALL, WEIGHTS, encoder_file
+from sdr.audio.speech import SpeechDetector
+from sdr.audio.stream import read_audio
+from sdr.common.runtime import BUNDLED
 from sdr.model import Model
-from sdr.runtime import BUNDLED
-from sdr.speech import SpeechDetector
 from tests.support import run, write_media
 
 TYPHOON = demo.AUDIO / "morning_20240506_0700.opus"

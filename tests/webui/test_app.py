@@ -9,7 +9,7 @@ import pytest
 
 from corpora import demo
 from indexer import Archive
-from sdr.audio import read_audio
+from sdr.audio.stream import read_audio
 from tests.support import ROOT, write_lattice
 from webui.app import create_app
 from webui.security import Access

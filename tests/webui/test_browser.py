@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from benchmarks.processes import serving
 from corpora import demo
 from indexer import Archive
-from sdr.audio import read_audio
+from sdr.audio.stream import read_audio
 from tests.support import run, write_media
 
 POSITION = "() => { const a = document.querySelector('audio'); return [a.src, a.currentTime] }"

@@ -1,0 +1,1 @@
+"""Retrieval and recognition, measured against judgements and true texts."""

@@ -1,0 +1,1 @@
+"""The inverted index: passages as arrays, their postings, and merging."""

@@ -1,0 +1,201 @@
+"""Passages as flat arrays of links, the one form in which phrases are counted.
+
+A link is a confusion set, or one syllable of a lattice. Networks, lattices and one-best transcripts
+all take this form, so they are ranked by the same code.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.store.database import Connection
+from indexer.store.passages import STORED_ARC, STORED_SET, WEIGHTS
+from sdr.common.compiled import checked, compiled
+from sdr.common.errors import SdrError
+from sdr.common.time import FRAME_RATE, Floats, Frames, Ints, Seconds, seconds
+from sdr.lattice.lattice import NULL, Lattice
+from sdr.lattice.network import EMPTY
+
+LONG_PAUSE: Frames = 3 * FRAME_RATE
+ACROSS_A_PAUSE = 0.02  # what a phrase keeps of its weight
+ROWS = "SELECT id, recording, start, sets, arcs FROM passages"
+
+Row = tuple[int, int, Frames, bytes, bytes]
+
+
+class Links(NamedTuple):
+    """In topological order. Posteriors are given that a path has reached the link's source."""
+
+    source: Ints
+    target: Ints
+    reach: Floats  # the chance that a path reaches its source
+    onward: Floats  # what a phrase keeps by going on from here
+    first_arc: Ints  # one more than there are links
+    syllable: Ints  # of each arc
+    posterior: Floats
+
+
+@dataclass(frozen=True)
+class Evidence:
+    links: Links
+    # A row a passage: its first link, the end of its own links, and the end of those that a phrase
+    # which starts in it may run on into.
+    bounds: Ints
+    passages: Ints
+    recordings: Ints
+    clarity: Floats  # the mean posterior of its best arcs
+    stored_sets: np.ndarray  # one a link, for networks
+    origins: Ints  # the frame that each one's time counts from
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """Each passage's expected number of syllables."""
+        return _lengths(self.links, self.bounds)
+
+    def times(self, link: int) -> tuple[Seconds, Seconds]:
+        start, length = self.stored_sets[link].item()[:2]
+        start += int(self.origins[link])
+        return seconds(start), seconds(start + length)
+
+
+def of_passages(rows: Sequence[Row], wanted: Ints | None = None, run_on: int = 0) -> Evidence:
+    """`rows` are in order of id. Of those not `wanted`, only the first `run_on` sets are read."""
+    ids, recordings, starts = np.array([row[:3] for row in rows], np.int64).reshape(-1, 3).T
+    sizes = np.array([(len(row[3]), len(row[4])) for row in rows], np.int64).reshape(-1, 2)
+    whole = np.ones(len(rows), bool) if wanted is None else np.isin(ids, wanted, kind="sort")
+    counts = np.where(whole, sizes[:, 0], run_on * STORED_SET.itemsize).clip(max=sizes[:, 0])
+    try:
+        kept = b"".join([row[3][:count] for row, count in zip(rows, counts.tolist(), strict=True)])
+        sets = np.frombuffer(kept, STORED_SET)
+        arcs = np.frombuffer(b"".join([row[4] for row in rows]), STORED_ARC)
+        counts //= STORED_SET.itemsize
+        origins = np.repeat(starts, counts)
+        links = _expand(sets, arcs, counts, sizes[:, 1] // STORED_ARC.itemsize, origins)
+    except (ValueError, IndexError) as error:
+        raise SdrError("A stored network is damaged; index its recording again.") from error
+    bounds = np.empty((len(rows), 3), np.int64)
+    bounds[:, 1] = bounds[:, 2] = ends = counts.cumsum()
+    bounds[:, 0] = ends - counts
+    bounds[:-1, 2] += counts[1:] * ((ids[1:] == ids[:-1] + 1) & (recordings[1:] == recordings[:-1]))
+    clarity = _clarity(links, bounds[whole])
+    return Evidence(links, bounds[whole], ids[whole], recordings[whole], clarity, sets, origins)
+
+
+def load_all(db: Connection) -> Evidence:
+    return of_passages(db.execute(f"{ROWS} ORDER BY id").fetchall())
+
+
+def load(db: Connection, wanted: Ints, run_on: int) -> Evidence:
+    ids = json.dumps(wanted.tolist() + (wanted + 1).tolist())
+    rows = db.execute(f"{ROWS} WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id", (ids,))
+    return of_passages(rows.fetchall(), wanted, run_on)
+
+
+@compiled
+def arcs_of(first_arc: Ints, link: int) -> range:
+    """Unsigned, which spares every use a test for a negative index."""
+    return range(np.uint64(first_arc[link]), np.uint64(first_arc[link + 1]))
+
+
+@compiled
+def _expand(
+    sets: np.ndarray, arcs: np.ndarray, set_counts: Ints, arc_counts: Ints, origins: Ints
+) -> Links:
+    first_arc = np.zeros(len(sets) + 1, np.int64)
+    for link in range(len(sets)):
+        first_arc[link + 1] = first_arc[link] + sets[link]["size"]
+    syllable, posterior = np.empty(first_arc[-1], np.int16), np.empty(first_arc[-1], np.float32)
+    onward = np.ones(len(sets), np.float32)
+    link = stored = 0
+    for passage, count in enumerate(set_counts):
+        first = first_arc[link]
+        if link + count > len(sets) or first_arc[link + count] - first > arc_counts[passage]:
+            raise ValueError("its sets have more arcs than are stored")
+        own = arcs[stored : stored + first_arc[link + count] - first]
+        heard, shares = syllable[first:], posterior[first:]
+        for arc in range(len(own)):
+            heard[arc], shares[arc] = min(own[arc]["syllable"], EMPTY), WEIGHTS[own[arc]["code"]]
+        for _ in range(count):
+            total = np.float32(0)
+            for arc in arcs_of(first_arc, link):
+                total += posterior[arc]
+            scale = np.float32(1) / max(total, np.float32(1))
+            for arc in arcs_of(first_arc, link):
+                posterior[arc] *= scale
+            if link:
+                ended = origins[link - 1] + sets[link - 1]["start"] + sets[link - 1]["length"]
+                if origins[link] + sets[link]["start"] > ended + LONG_PAUSE:
+                    onward[link - 1] = ACROSS_A_PAUSE
+            link += 1
+        stored += arc_counts[passage]
+    nodes = np.arange(len(sets) + 1)
+    reach = np.ones(len(sets), np.float32)
+    return Links(nodes[:-1], nodes[1:], reach, onward, first_arc, syllable, posterior)
+
+
+@checked
+def _clarity(links: Links, bounds: Ints) -> Floats:
+    clarity = np.ones(len(bounds))
+    for passage in range(len(bounds)):
+        total, count = 1.0, 1
+        for best in links.first_arc[bounds[passage, 0] : bounds[passage, 1]]:
+            if best < len(links.syllable) and links.syllable[best] != EMPTY:
+                total, count = total + links.posterior[best], count + 1
+        clarity[passage] = total / count
+    return clarity
+
+
+@compiled
+def _lengths(links: Links, bounds: Ints) -> Floats:
+    _, _, reach, _, first_arc, syllable, posterior = links
+    lengths = np.zeros(len(bounds))
+    for passage in range(len(bounds)):
+        for link in range(bounds[passage, 0], bounds[passage, 1]):
+            spoken = np.float32(1)
+            for arc in arcs_of(first_arc, link):
+                if syllable[arc] == EMPTY:
+                    spoken -= posterior[arc]
+                    break
+            lengths[passage] += reach[link] * spoken
+    return lengths
+
+
+def one_best(networks: Evidence) -> Evidence:
+    """The same passages with only the lattice's best path in them."""
+    path = networks.stored_sets["path"].clip(max=EMPTY).astype(np.int16)
+    certain = networks.links._replace(
+        first_arc=np.arange(len(path) + 1), syllable=path, posterior=np.ones(len(path), np.float32)
+    )
+    return replace(networks, links=certain)
+
+
+def of_lattices(lattices: Iterable[tuple[int, Lattice]]) -> Evidence:
+    """Each lattice, given with its recording, is a passage."""
+    parts, recordings, nodes = [], [], 0
+    for recording, lattice in lattices:
+        source, target, piece, posterior = lattice.links()
+        reach = np.bincount(source, posterior)[source]
+        syllable = np.where(piece == NULL, EMPTY, np.r_[lattice.pieces.syllable, 0][piece])
+        given = posterior / np.maximum(reach, 1e-300)
+        parts.append((source + nodes, target + nodes, reach, syllable, given))
+        recordings.append(recording)
+        nodes += target.max() + 1
+    source, target, reach, syllable, given = map(np.concatenate, zip(*parts, strict=True))
+    ends = np.cumsum([len(part[0]) for part in parts])
+    links = Links(
+        source,
+        target,
+        reach.astype(np.float32),
+        np.ones(len(source), np.float32),
+        np.arange(len(source) + 1),
+        syllable.astype(np.int16),
+        given.astype(np.float32),
+    )
+    bounds = np.c_[np.r_[0, ends[:-1]], ends, ends]
+    no_sets = np.zeros(0, STORED_SET), np.zeros(0, np.int64)
+    numbers, clarity = np.arange(len(parts)), np.ones(len(parts))
+    return Evidence(links, bounds, numbers, np.array(recordings), clarity, *no_sets)

@@ -1,0 +1,236 @@
+"""Immutable segments of postings: for each toneless syllable and pair, where it may have been said.
+
+A posting is three bytes: a passage's number within its segment, and its weighted expected count on
+a log scale. Postings only choose candidates. Exact scores come from the stored networks.
+"""
+
+import mmap
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.index.passage_arrays import Evidence, Links, arcs_of
+from sdr.common.compiled import checked, compiled
+from sdr.common.time import Floats, Ints
+from sdr.lattice.network import EMPTY
+from sdr.lm.lexicon import bisect
+from sdr.mandarin.syllables import BASES, TONES
+
+BASE_COUNT = len(BASES)
+TERM_COUNT = BASE_COUNT * (BASE_COUNT + 1)
+SPAN = 1 << 16  # passage numbers in a segment
+RUN_ON = 12  # sets of the next passage that count too, for phrases that straddle
+WEAKEST_PAIR, WEAKEST_SYLLABLE = 0.01, 0.2  # expected counts
+CODES_AN_OCTAVE = 16
+COUNTS = (2 ** (np.arange(256) / CODES_AN_OCTAVE - 8)).astype(np.float32)
+MAGIC = b"sdrpost2"
+WHOLE = 256  # document frequencies are whole numbers of these parts, so that sums are exact
+
+
+def term_of(bases: Sequence[int]) -> int:
+    return bases[0] if len(bases) == 1 else (bases[0] + 1) * BASE_COUNT + bases[1]
+
+
+class Segment(NamedTuple):
+    first: int  # the passage that is number 0
+    terms: Ints  # sorted
+    offsets: Ints  # one more than there are terms
+    frequencies: Ints  # of each term: the expected number of passages that hold it
+    passages: Ints
+    codes: Ints
+    tops: Ints  # each term's highest code
+
+    def write(self, path: Path) -> None:
+        with path.open("wb") as file:
+            file.write(MAGIC + np.array([self.first, len(self.terms), len(self.codes)], "<i8").data)
+            for array in self[1:]:
+                file.write(np.ascontiguousarray(array).data)
+            file.flush()
+            os.fsync(file.fileno())
+
+    @classmethod
+    def read(cls, path: Path) -> "Segment":
+        with path.open("rb") as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        if data[: len(MAGIC)] != MAGIC:
+            raise ValueError("not a segment")
+        first, terms, postings = np.frombuffer(data, "<i8", 3, len(MAGIC)).tolist()
+        arrays, offset = [], len(MAGIC) + 24
+        for dtype, count in (
+            ("<u4", terms),
+            ("<u4", terms + 1),
+            ("<u4", terms),
+            ("<u2", postings),
+            ("u1", postings),
+            ("u1", terms),
+        ):
+            arrays.append(np.frombuffer(data, dtype, count, offset))
+            offset += arrays[-1].nbytes
+        return cls(first, *arrays)
+
+
+def _sealed(first: int, sizes: Ints, frequencies: Ints, passages: Ints, codes: Ints) -> Segment:
+    terms = np.flatnonzero(sizes)
+    offsets = np.r_[0, sizes[terms].cumsum()]
+    numbers = (array.astype("<u4") for array in (terms, offsets, frequencies[terms]))
+    arrays = *numbers, passages, codes, np.maximum.reduceat(codes, offsets[:-1])
+    for array in arrays:
+        array.flags.writeable = False  # like mapped ones, so that one compiled loop serves both
+    return Segment(first, *arrays)
+
+
+def build(evidence: Evidence, weights: Floats) -> Segment:
+    """A passage's weight multiplies its counts."""
+    first = int(evidence.passages[0])
+    numbers = evidence.passages - first
+    return _sealed(first, *_invert(evidence.links, evidence.bounds, numbers, weights))
+
+
+def merge(segments: Sequence[Segment]) -> Segment:
+    """They must be in order, and span at most SPAN passages."""
+    sizes, frequencies = np.zeros((2, TERM_COUNT), np.int64)
+    for segment in segments:
+        sizes[segment.terms] += np.diff(segment.offsets)
+        frequencies[segment.terms] += segment.frequencies
+    free = sizes.cumsum() - sizes
+    passages, codes = np.empty(sizes.sum(), "<u2"), np.empty(sizes.sum(), "u1")
+    for segment in segments:
+        _append(segment, segment.first - segments[0].first, free, passages, codes)
+    return _sealed(segments[0].first, sizes, frequencies, passages, codes)
+
+
+@checked
+def _append(segment: Segment, shift: int, free: Ints, passages: Ints, codes: Ints) -> None:
+    _, terms, offsets, _, own_passages, own_codes, _ = segment
+    for place, term in enumerate(terms):
+        for posting in range(offsets[place], offsets[place + 1]):
+            passages[free[term]] = own_passages[posting] + shift
+            codes[free[term]] = own_codes[posting]
+            free[term] += 1
+
+
+@compiled
+def _count_terms(links: Links, first: int, end: int, counts: Floats) -> list[int]:
+    """Adds a passage's expected counts to `counts`, and lists the terms that it touched."""
+    touched = [0 for _ in range(0)]
+    now, before = np.zeros(BASE_COUNT, np.float32), np.zeros(BASE_COUNT, np.float32)
+    recent = [0 for _ in range(0)]  # the bases that may have been the last one said
+    for link in range(first, end):
+        empty, present = 0.0, []
+        for arc in arcs_of(links.first_arc, link):
+            base = links.syllable[arc] // TONES
+            if links.syllable[arc] == EMPTY:
+                empty = links.posterior[arc]
+            elif links.posterior[arc] > WEAKEST_PAIR / 4:
+                if now[base] == 0:
+                    present.append(base)
+                now[base] += links.posterior[arc]
+        for base in present:
+            if counts[base] == 0:
+                touched.append(base)
+            counts[base] += now[base]
+            for earlier in recent:
+                if before[earlier] * now[base] > WEAKEST_PAIR / 4:
+                    term = (earlier + 1) * BASE_COUNT + base
+                    if counts[term] == 0:
+                        touched.append(term)
+                    counts[term] += before[earlier] * now[base]
+        for earlier in recent:
+            before[earlier] *= empty if before[earlier] * empty > WEAKEST_PAIR / 4 else 0
+        recent = [earlier for earlier in recent if before[earlier] > 0]
+        for base in present:
+            if before[base] == 0:
+                recent.append(base)
+            before[base] += now[base]
+            now[base] = 0
+    return touched
+
+
+@compiled
+def _invert(links: Links, bounds: Ints, numbers: Ints, weights: Floats) -> tuple[Ints, ...]:
+    counts, sizes = np.zeros(TERM_COUNT, np.float32), np.zeros(TERM_COUNT, np.int64)
+    frequencies, found = np.zeros(TERM_COUNT, np.int64), []
+    for passage in range(len(bounds)):
+        first, own, end = bounds[passage]
+        for term in _count_terms(links, first, min(end, own + RUN_ON), counts):
+            if counts[term] >= (WEAKEST_SYLLABLE if term < BASE_COUNT else WEAKEST_PAIR):
+                weighted = max(counts[term] * weights[passage], COUNTS[0])
+                code = min(round(np.log2(weighted / COUNTS[0]) * CODES_AN_OCTAVE), 255)
+                found.append(term << 24 | numbers[passage] << 8 | code)
+                sizes[term] += 1
+                frequencies[term] += int(min(counts[term], 1) * WHOLE)
+            counts[term] = 0
+    free = sizes.cumsum() - sizes
+    passages, codes = np.empty(len(found), np.uint16), np.empty(len(found), np.uint8)
+    for posting in found:
+        term = posting >> 24
+        passages[free[term]], codes[free[term]] = posting >> 8 & 0xFFFF, posting & 0xFF
+        free[term] += 1
+    return sizes, frequencies, passages, codes
+
+
+@compiled
+def _places(segment: Segment, terms: Ints) -> Ints:
+    """-1 for a term that the segment lacks."""
+    places = np.full(len(terms), -1)
+    for number, term in enumerate(terms):
+        place = bisect(segment.terms, 0, len(segment.terms), term)
+        if place < len(segment.terms) and segment.terms[place] == term:
+            places[number] = place
+    return places
+
+
+def frequencies(segments: Sequence[Segment], terms: Ints) -> Floats:
+    """The expected number of passages that hold each term."""
+    return sum((_frequencies(each, terms) for each in segments), np.zeros(len(terms))) / WHOLE
+
+
+@compiled
+def _frequencies(segment: Segment, terms: Ints) -> Ints:
+    return np.array([segment.frequencies[p] if p >= 0 else 0 for p in _places(segment, terms)])
+
+
+@compiled
+def best_passages(
+    segment: Segment, probes: Ints, gains: Ints, allowed: Ints, floor: int, scratch: Ints
+) -> tuple[Ints, Ints]:
+    """The passages whose sum, over the query's slots, of their best gain in each exceeds `floor`.
+
+    A probe is a slot, a term and a row of `gains`, sorted by slot. `allowed` is empty, or has a
+    flag a passage. `scratch` is three rows of SPAN, of which two are left as zeros.
+    """
+    _, _, offsets, _, passages, codes, tops = segment
+    places, bounds = _places(segment, probes[:, 1]), np.zeros(probes[-1, 0] + 1, np.int64)
+    for probe, place in enumerate(places):
+        if place >= 0:
+            slot, _, row = probes[probe]
+            bounds[slot] = max(bounds[slot], gains[row, tops[place]])
+    total, in_slot, touched = scratch[0], scratch[1], scratch[2]
+    count = 0
+    for probe, place in enumerate(places):
+        slot, gain = probes[probe, 0], gains[probes[probe, 2]]
+        # With no more than this, a passage loses even if it is the best in every other slot.
+        hopeless = max(floor - bounds.sum() + bounds[slot], 0)
+        if place >= 0 and gain[tops[place]] > hopeless:
+            for posting in range(offsets[place], min(offsets[place + 1], len(codes))):
+                worth, passage = gain[codes[posting]], passages[posting]
+                if worth > hopeless and worth > in_slot[passage]:
+                    if total[passage] == 0:
+                        touched[count] = passage
+                        count += 1
+                    total[passage] += worth - in_slot[passage]
+                    in_slot[passage] = worth
+        if probe + 1 == len(probes) or probes[probe + 1, 0] != slot:
+            in_slot[:] = 0
+    found, scores = np.empty(count, np.int64), np.empty(count, np.int64)
+    kept = 0
+    for passage in touched[:count]:
+        number = segment.first + passage
+        if total[passage] > floor and (not len(allowed) or allowed[min(number, len(allowed) - 1)]):
+            found[kept], scores[kept] = number, total[passage]
+            kept += 1
+        total[passage] = 0
+    return found[:kept], scores[:kept]

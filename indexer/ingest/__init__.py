@@ -1,0 +1,1 @@
+"""Finds new and changed files, and has them recognised and stored."""

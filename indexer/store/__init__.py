@@ -1,0 +1,1 @@
+"""The archive's SQLite file. All SQL is here."""

@@ -1,0 +1,1 @@
+"""Spoken queries, search by example, and spoken forms."""

@@ -1,0 +1,1 @@
+"""Whisper's networks and our head: samples in, emission probabilities out."""

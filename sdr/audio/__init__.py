@@ -1,0 +1,1 @@
+"""Media files as tracks of samples, and the speech in them."""

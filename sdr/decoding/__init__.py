@@ -1,0 +1,1 @@
+"""The searches that turn emission probabilities into lattices and text."""

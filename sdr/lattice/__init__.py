@@ -1,0 +1,1 @@
+"""Lattices, and the confusion networks that they collapse into."""

@@ -1,0 +1,1 @@
+"""Mandarin's syllables, and how characters and pinyin are read as them."""

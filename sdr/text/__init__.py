@@ -1,0 +1,1 @@
+"""Transcripts: aligned to networks, and written in the usual formats."""
