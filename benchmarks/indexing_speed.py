@@ -17,7 +17,7 @@ from corpora.collection import write_opus
 from indexer import Archive, Recipe
 from indexer.index import merging
 from indexer.ingest import batch
-from sdr import recognizer
+from sdr import pipeline
 from sdr.audio.stream import read_audio
 from sdr.commands import model_option
 from sdr.common.time import SAMPLE_RATE
@@ -41,8 +41,8 @@ def share_after_the_head(audio, folder, model):
         return timed
 
     stages = (
-        (recognizer, "find_segments"),
-        (first_pass.Passes, "__call__"),
+        (pipeline, "find_segments"),
+        (first_pass.FirstPass, "__call__"),
         (batch.Batch, "_finish"),
         (merging, "update"),
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+from rapidfuzz.distance.Levenshtein import distance as edit_distance
 
 from benchmarks.accuracy import errors, toneless
 from benchmarks.common import CONDITIONS, data_argument, indexed, judged, table, work_option
@@ -19,7 +20,6 @@ from indexer.voice.forms import Draft, Field, Form, one_of
 from indexer.voice.spoken_query import as_query
 from sdr import Recognizer, SdrError
 from sdr.audio.stream import read_audio
-from sdr.common.accuracy import edit_distance
 from sdr.common.tables import read_file, read_rows
 from sdr.decoding.hints import KINDS, perplexity
 from sdr.lattice.network import EMPTY, Network

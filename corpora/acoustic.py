@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from rapidfuzz.distance.Levenshtein import distance as edit_distance
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim import Optimizer
 from tqdm import tqdm
 
 from corpora.features import STEP, Example
-from sdr.common.accuracy import edit_distance
-from sdr.common.time import Floats
+from sdr.common.arrays import Floats
 from sdr.mandarin.syllables import BASES, FINAL_OF, FINALS, INITIAL_OF, INITIALS, NAMES, TONES
 
 WIDTH, HIDDEN, BLOCKS, TAPS = 320, 512, 3, 7
@@ -134,7 +134,9 @@ def greedy_error(head: TrainableHead, examples: list[Example]) -> float:
         for example in examples:
             bases, _ = head.eval()(torch.from_numpy(example.features) * STEP)
             path = bases.argmax(1).unique_consecutive().numpy()
-            errors += edit_distance(path[path != BLANK], example.syllables // TONES)
+            errors += edit_distance(
+                path[path != BLANK].tolist(), (example.syllables // TONES).tolist()
+            )
     return errors / max(sum(len(example.syllables) for example in examples), 1)
 
 

@@ -10,7 +10,8 @@ from numpy.random import Generator
 from scipy import signal
 
 from sdr.audio.stream import mono_frame
-from sdr.common.time import SAMPLE_RATE, Floats
+from sdr.common.arrays import Floats
+from sdr.common.time import SAMPLE_RATE
 
 CODECS = (("libmp3lame", "mp3", (16, 24, 32)), ("mp2", "mp2", (32,)), ("libopus", "ogg", (8, 12)))
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from corpora.augment import band_pass, mix, soft_clip, unit
 from sdr.audio.stream import mono_frame
-from sdr.common.time import SAMPLE_RATE, Floats
+from sdr.common.arrays import Floats
+from sdr.common.time import SAMPLE_RATE
 from sdr.mandarin.hanzi import HANZI_RUN, read_text
 from sdr.mandarin.syllables import BASES, TONES
 

@@ -15,7 +15,7 @@ from corpora.corpus import Utterance
 from corpora.windows import WindowMaker, sample_windows, shuffled, whole_frames
 from sdr.acoustic.encoder import Encoder
 from sdr.acoustic.head import CLIP, standardise
-from sdr.common.time import Floats, Ints
+from sdr.common.arrays import Floats, Ints
 
 SHARD_SENTENCES = 100
 STEP = CLIP / 127  # of the cached int8 values

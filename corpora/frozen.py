@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from sdr.common.time import Floats
+from sdr.common.arrays import Floats
 
 LARGEST = 127
 

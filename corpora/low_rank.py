@@ -13,7 +13,7 @@ from torch.nn import functional
 from corpora.frozen import FrozenLinear
 from sdr.acoustic.encoder import UPDATE_PARTS, EncoderSpec, weights_file
 from sdr.acoustic.encoder_weights import HEAD_WIDTH, EncoderWeights
-from sdr.common.time import Floats
+from sdr.common.arrays import Floats
 
 RANK = 8
 LAYERS = (*(f"self_attn.{part}_proj" for part in ("q", "k", "v", "out")), "fc1", "fc2")

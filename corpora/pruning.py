@@ -10,8 +10,8 @@ from sdr.acoustic.encoder import RESTING, EncoderSpec, weights_file
 from sdr.acoustic.encoder_graph import build_encoder
 from sdr.acoustic.encoder_weights import EncoderWeights
 from sdr.acoustic.mel import log_mel
+from sdr.common.arrays import Floats
 from sdr.common.runtime import open_session
-from sdr.common.time import Floats
 
 DROPPED_SHARE = 1 / 3
 LANE = 32  # layers keep a multiple of this many neurons, which suits vector instructions

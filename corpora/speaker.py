@@ -22,8 +22,9 @@ from corpora.windows import LONGEST, read_speech
 from sdr import Recognizer
 from sdr.audio.speech import Window
 from sdr.audio.stream import Audio
+from sdr.common.arrays import Floats, Ints
 from sdr.common.errors import SdrError
-from sdr.common.time import FRAME_SAMPLES, SAMPLE_RATE, Floats, Ints
+from sdr.common.time import FRAME_SAMPLES, SAMPLE_RATE
 from sdr.lattice.network import EMPTY, Network
 
 HELD_BACK = 5  # one stretch in this many
@@ -71,8 +72,12 @@ def _stretch(recognizer: Recognizer, samples: Floats) -> tuple[Stretch, float]:
     """With our own transcript, and how sure that is."""
     count = len(samples) // FRAME_SAMPLES
     frames = samples[: count * FRAME_SAMPLES].reshape(count, -1)
-    segments = recognizer.segments(Window(frames.ravel(), np.arange(count), slice(0, count)))
-    network = recognizer.passes(segments)[0] if len(segments.empty) else Network.join([])
+    segments = recognizer.pipeline.segments(
+        Window(frames.ravel(), np.arange(count), slice(0, count))
+    )
+    network = (
+        recognizer.pipeline.first_pass(segments)[0] if len(segments.empty) else Network.join([])
+    )
     spoken, quiet = network.sets["said"] != EMPTY, np.ones(count, bool)
     for start, end in network.sets[["start", "end"]].tolist():
         quiet[max(start - PAUSE_MARGIN, 0) : end + PAUSE_MARGIN] = False
@@ -95,7 +100,7 @@ def with_text(recognizer: Recognizer, utterances: Iterable[Utterance]) -> Iterat
 
 def without_text(recognizer: Recognizer, paths: Iterable[Path]) -> Iterator[Stretch]:
     for path in paths:
-        for window in recognizer.load()[0].windows(Audio(path)):
+        for window in recognizer.detector.windows(Audio(path)):
             stretch, sure = _stretch(recognizer, window.samples)
             if sure >= SURE:
                 yield stretch
@@ -114,7 +119,7 @@ def _examples(
                     speech, augment.looped(noise, len(speech), rng), rng.uniform(10, 20)
                 )
             heard.append((speech, stretch.syllables))
-    encoder, weights = recognizer.load()[1], recognizer.model.head.weights
+    encoder, weights = recognizer.pipeline.encoder, recognizer.model.head.weights
     example = partial(
         example_of, encoder=encoder, centre=weights["centre"], spread=weights["spread"]
     )

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from sdr.common.arrays import Ints
 from sdr.common.errors import SdrError
 from sdr.common.tables import read_file
-from sdr.common.time import Ints
 from sdr.lm.fragments import SYLLABLE_KEYS
 from sdr.lm.kneser_ney import estimate
 from sdr.lm.language import Language

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corpora.text import Text, keys_of, without_breaks
-from sdr.common.time import Floats, Ints
+from sdr.common.arrays import Floats, Ints
 from sdr.lattice.network import spell_key
 from sdr.lm.fragments import mine_fragments
 from sdr.lm.interpolation import interpolate, log_probabilities, widened

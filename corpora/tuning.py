@@ -17,9 +17,9 @@ from corpora.windows import WindowMaker, read_sounds, shuffled, typical_window
 from sdr.acoustic.encoder import SPANS, EncoderSpec
 from sdr.acoustic.head import CLIP
 from sdr.acoustic.mel import log_mel
+from sdr.common.arrays import Floats
 from sdr.common.errors import SdrError
 from sdr.common.runtime import usable_cores
-from sdr.common.time import Floats
 from sdr.model import Model, write_acoustic
 
 ROUND = 16  # sentences; a checkpoint follows each round

@@ -11,8 +11,9 @@ from corpora import augment
 from corpora.corpus import Utterance, by_speaker
 from sdr.audio.speech import LONGEST_WINDOW, SpeechDetector
 from sdr.audio.stream import read_audio
+from sdr.common.arrays import Floats
 from sdr.common.errors import MediaError, SdrError
-from sdr.common.time import FRAME_SAMPLES, SAMPLE_RATE, Floats
+from sdr.common.time import FRAME_SAMPLES, SAMPLE_RATE
 
 BABBLE_VOICES = 400
 LONGEST = LONGEST_WINDOW * FRAME_SAMPLES

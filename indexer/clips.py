@@ -8,9 +8,10 @@ import numpy as np
 from indexer.store import recordings
 from indexer.store.database import Database
 from indexer.store.recordings import Recording, printable
-from sdr.audio.stream import Mark, read_stretch
+from sdr.audio.stream import SeekPoint, read_stretch
+from sdr.common.arrays import Floats
 from sdr.common.errors import MediaError, SdrError
-from sdr.common.time import Floats, Seconds
+from sdr.common.time import Seconds
 
 LONGEST_CLIP: Seconds = 300
 QUIET = 0.1  # a clip whose peak is lower is raised to this
@@ -38,7 +39,7 @@ def read_clip(
     if audio_problem(recording):
         raise MediaError(f"The audio is not at {printable(recording.audio or recording.path)}.")
     with database.reading() as db:
-        marks = [Mark(t, int(b), s) for t, b, s in recordings.marks(db, recording.id).tolist()]
+        marks = [SeekPoint(t, int(b), s) for t, b, s in recordings.marks(db, recording.id).tolist()]
     return read_stretch(recording.audio_path, start, end, recording.track, marks, rate)
 
 

@@ -85,7 +85,7 @@ def transcribe(file: Path, format_name: str, as_json: bool, **options: Any) -> N
     if as_json or format_name == "json":
         print_json(heard.as_json())
     elif format_name == "slf":
-        lattice = join_lattices([unpack_lattice(packed) for packed in heard.lattices])
+        lattice = join_lattices([unpack_lattice(packed) for packed in heard.tracks[0].lattices])
         sys.stdout.writelines(slf.write_slf(lattice, file.stem))
     elif format_name == "graphml":
         import networkx

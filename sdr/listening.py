@@ -6,8 +6,9 @@ import numpy as np
 
 from sdr.audio.speech import Window
 from sdr.audio.stream import read_stretch
+from sdr.common.arrays import Floats
 from sdr.common.errors import MediaError, SdrError
-from sdr.common.time import FRAME_SAMPLES, SAMPLE_RATE, Floats, Seconds
+from sdr.common.time import FRAME_SAMPLES, SAMPLE_RATE, Seconds
 from sdr.decoding.hints import constrain, read_hints
 from sdr.decoding.segments import Segments
 from sdr.lattice.network import Network
@@ -29,12 +30,12 @@ def read_utterance(path: Path) -> Floats:
 
 def hear(recognizer: Recognizer, samples: Floats) -> Segments:
     """Someone meant to speak, so if the detector finds nothing, all of it is heard."""
-    window = next(recognizer.load()[0].windows([samples]), None)
+    window = next(recognizer.detector.windows([samples]), None)
     if window is None:
         count = len(samples) // FRAME_SAMPLES + 1
         padded = np.pad(samples, (0, count * FRAME_SAMPLES - len(samples)))
         window = Window(padded, np.arange(count), slice(0, count))
-    return recognizer.segments(window)
+    return recognizer.pipeline.segments(window)
 
 
 def understand(recognizer: Recognizer, segments: Segments, hint: str = "") -> Network:
@@ -42,7 +43,7 @@ def understand(recognizer: Recognizer, segments: Segments, hint: str = "") -> Ne
         raise SdrError("No speech was heard.")
     if hint.strip():
         segments = constrain(segments, read_hints(hint), recognizer.model.head.log_prior)
-    return recognizer.passes(segments, PRUNE)[0]
+    return recognizer.pipeline.first_pass(segments, PRUNE)[0]
 
 
 def listen(recognizer: Recognizer, path: Path, hint: str = "") -> Network:

@@ -12,9 +12,9 @@ from typing import Any
 
 from sdr.acoustic.encoder import ENCODERS, EncoderSpec
 from sdr.acoustic.head import Head
+from sdr.common.arrays import Floats
 from sdr.common.errors import SdrError
 from sdr.common.runtime import BUNDLED
-from sdr.common.time import Floats
 from sdr.lm.language import Language
 
 NAMED = {"default": BUNDLED, "accurate": BUNDLED / "accurate"}

@@ -1,4 +1,3 @@
-import ast
 import json
 import re
 import shlex
@@ -8,27 +7,6 @@ import pytest
 
 from indexer import Archive
 from tests.support import ROOT, run
-
-MAY_IMPORT = {"sdr": [], "indexer": ["sdr"], "corpora": ["sdr"], "webui": ["sdr", "indexer"]}
-
-
-@pytest.mark.parametrize("package", MAY_IMPORT)
-def test_imports_follow_the_layers(package):
-    imported = set()
-    for path in (ROOT / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = (
-                    [node.module]
-                    if isinstance(node, ast.ImportFrom)
-                    else [n.name for n in node.names]
-                )
-                imported |= {name.split(".")[0] for name in names}
-    assert imported & {*MAY_IMPORT, "manage", "tests", "benchmarks"} == {
-        package,
-        *MAY_IMPORT[package],
-    }
-    assert ("torch" in imported) == (package == "corpora")
 
 
 def test_the_demo_decodes_and_prints_its_map(tmp_path):

@@ -18,7 +18,8 @@ from indexer.store.recordings import Recording
 from indexer.voice.examples import search_like
 from sdr.common.tables import decode
 from sdr.text import subtitles
-from sdr.text.transcript import lines_json, tokens
+from sdr.text.lines import lines_json
+from sdr.text.tokens import tokens
 from webui import context
 from webui.context import archive, number
 

@@ -12,7 +12,8 @@ from indexer.evaluation import assessment
 from indexer.query.parsing import QueryError
 from indexer.search.hits import Results
 from indexer.store import judgements, recordings
-from sdr.text.transcript import lines, tokens
+from sdr.text.lines import lines
+from sdr.text.tokens import tokens
 from webui import api, context, drawing, results
 from webui.context import archive, number
 from webui.strings import translate

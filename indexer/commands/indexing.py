@@ -69,8 +69,8 @@ def index(
     **options: Any,
 ) -> int:
     """Index files and folders. Run it again to index only what changed."""
-    from indexer.ingest import watch
     from indexer.ingest.batch import Batch
+    from indexer.ingest.watch import follow
     from indexer.ingest.workers import Recipe
 
     if not paths and not catalogue:
@@ -81,7 +81,7 @@ def index(
     batch = Batch(archive.database, Recipe(**options), exclude, redo, scheduler, progress=True)
     if dry_run:
         return _print_estimate(batch, paths, as_json)
-    reports = watch.follow(batch, paths, settle) if watch else [batch.run(paths) if paths else None]
+    reports = follow(batch, paths, settle) if watch else [batch.run(paths) if paths else None]
     failed = False
     for report in reports:
         unknown = apply_catalogue(archive, entries)

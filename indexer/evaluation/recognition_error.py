@@ -4,10 +4,10 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+from rapidfuzz.distance.Levenshtein import distance as edit_distance
 
 from indexer.store import recordings
 from indexer.store.database import Connection
-from sdr.common.accuracy import edit_distance
 from sdr.common.errors import SdrError
 from sdr.common.tables import read_records
 from sdr.lattice.network import EMPTY
@@ -32,7 +32,7 @@ def read_transcripts(text: str, name: str) -> dict[str, str]:
 def character_errors(heard: str, truth: str) -> tuple[int, int]:
     """The errors, and how many characters there were to get right."""
     first, second = (list("".join(HANZI_RUN.findall(spoken_form(text)))) for text in (heard, truth))
-    return edit_distance(np.array(first, str), np.array(second, str)), len(second)
+    return edit_distance(first, second), len(second)
 
 
 def error_rates(db: Connection, transcripts: dict[str, str]) -> dict[str, Any]:
@@ -52,8 +52,10 @@ def error_rates(db: Connection, transcripts: dict[str, str]) -> dict[str, Any]:
         }
         for kind, guess in guesses.items():
             said = guess[guess != EMPTY]
-            errors[kind, "tonal"] += edit_distance(said, truth)
-            errors[kind, "toneless"] += edit_distance(said // TONES, truth // TONES)
+            errors[kind, "tonal"] += edit_distance(said.tolist(), truth.tolist())
+            errors[kind, "toneless"] += edit_distance(
+                (said // TONES).tolist(), (truth // TONES).tolist()
+            )
         written = "".join(map(chr, sets["character"][sets["said"] != EMPTY]))
         wrong, count = character_errors(written, text)
         syllables, characters = syllables + len(truth), characters + count

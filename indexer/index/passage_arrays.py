@@ -14,9 +14,10 @@ import numpy as np
 
 from indexer.store.database import Connection
 from indexer.store.passages import STORED_ARC, STORED_SET, WEIGHTS
+from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import checked, compiled
 from sdr.common.errors import SdrError
-from sdr.common.time import FRAME_RATE, Floats, Frames, Ints, Seconds, seconds
+from sdr.common.time import FRAME_RATE, Frames, Seconds, seconds
 from sdr.lattice.lattice import NULL, Lattice
 from sdr.lattice.network import EMPTY
 

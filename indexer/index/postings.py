@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.index.passage_arrays import Evidence, Links, arcs_of
+from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import checked, compiled
-from sdr.common.time import Floats, Ints
 from sdr.lattice.network import EMPTY
 from sdr.lm.lexicon import bisect
 from sdr.mandarin.syllables import BASES, TONES

@@ -119,7 +119,7 @@ class Batch:
             return
         recognizer = recognizer_for(self.recipe, self.identity)
         if not all(is_lattice(change.source.path) for change in changes.decode):
-            recognizer.load()
+            recognizer.pipeline.load()
         readers = (self.recipe.jobs or usable_cores()) + 1
         pool = ThreadPoolExecutor(readers, "recording")
         try:
@@ -170,12 +170,12 @@ class Batch:
             reason = str(error) if isinstance(error, MediaError) else f"decoding failed: {error!r}"
             self._fail(change.source.path, reason, report)
             return
-        heard = outcome.transcription
+        heard, track = outcome.transcription, outcome.transcription.tracks[0]
         recording = Recording(
             0, "", b"", b"", 0, 0, outcome.digest, outcome.model, settings_of(self.recipe),
-            heard.duration, heard.speech, heard.clarity, heard.track, json.dumps(heard.damage),
+            heard.duration, track.speech, track.clarity, track.stream, json.dumps(heard.damage),
         )  # fmt: skip
-        content = Content(heard.network, np.array(heard.marks), heard.lattices)
+        content = Content(heard.network, np.array(track.seek_points), track.lattices)
         with self.database.writing() as db:
             recordings.save(db, _placed(db, recording, change), content)
         report.indexed.append(change.name)

@@ -37,12 +37,13 @@ def estimate(batch: Batch, paths: Sequence[Path]) -> Estimate:
     heard, spent, stored, cores = 1e-9, 0.0, 0, 1
     for path in media[:: len(media) // TRIAL_FILES + 1]:
         recognizer = recognizer_for(batch.recipe, batch.identity)
-        detector, _ = recognizer.load()
-        passes, cores = recognizer.passes, recognizer.jobs
+        recognizer.pipeline.load()
+        detector = recognizer.detector
+        passes, cores = recognizer.pipeline.first_pass, recognizer.jobs
         with contextlib.suppress(MediaError):
             for window in islice(detector.windows(Audio(path)), 1):
                 began = time.perf_counter()
-                segments = recognizer.segments(window)
+                segments = recognizer.pipeline.segments(window)
                 spent += time.perf_counter() - began
                 heard += (window.frames[-1] + 1) / FRAME_RATE
                 if len(segments.empty):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from sdr.common.errors import MediaError
 from sdr.common.time import Seconds
 from sdr.decoding.settings import Settings
-from sdr.text.transcript import Transcription
+from sdr.text.transcription import Transcription
 
 if TYPE_CHECKING:
     from sdr.recognizer import Recognizer

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from sdr.common.time import Floats
+from sdr.common.arrays import Floats
 from sdr.mandarin.pinyin import ANY_TONE
 from sdr.mandarin.syllables import BASE_NUMBERS, FINAL_OF, FINALS, INITIAL_OF, INITIALS, TONES
 

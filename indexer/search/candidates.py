@@ -13,7 +13,7 @@ from indexer.index.postings import COUNTS, SPAN, Segment, term_of
 from indexer.query.parsing import Query
 from indexer.query.similarity import ACCENT, FAR, NEAR, base_likeness
 from indexer.query.terms import Plan, spoken
-from sdr.common.time import Ints
+from sdr.common.arrays import Ints
 
 LEVELS = 24  # a probe's weight is rounded to a power of two
 NOISE = 2e-6  # an expected count that is worth nothing

@@ -11,10 +11,11 @@ from indexer.query.terms import Plan, Term
 from indexer.search.matching import occurrences
 from indexer.search.ranking import LIKELY, confidence, tf
 from indexer.store.recordings import Recording
-from sdr.common.time import Floats, Seconds
+from sdr.common.arrays import Floats
+from sdr.common.time import Seconds
 from sdr.lattice.network import EMPTY
 from sdr.mandarin.syllables import NAMES
-from sdr.text.transcript import characters
+from sdr.text.tokens import characters
 
 CONTEXT = 12  # characters on each side of a match
 ANOTHER_HIT = 0.05  # the confidence that a passage's second match needs

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.index.passage_arrays import Links, arcs_of
+from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
-from sdr.common.time import Floats, Ints
 
 
 class Pattern(NamedTuple):

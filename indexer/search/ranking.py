@@ -10,7 +10,7 @@ from indexer.index.postings import Segment, frequencies, term_of
 from indexer.query.parsing import Role
 from indexer.query.terms import Plan
 from indexer.search.matching import expected_counts
-from sdr.common.time import Floats
+from sdr.common.arrays import Floats
 
 SLOPE, PIVOT = 0.2, 110  # of the length normalisation; syllables in a usual passage
 CLEAR = 0.6  # below this clarity a passage may not be Mandarin at all

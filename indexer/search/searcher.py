@@ -19,8 +19,8 @@ from indexer.search.ranking import LIKELY, Scores, query_vector, score_passages
 from indexer.search.vectors import Vectors, load_terms, network_counts
 from indexer.store import recordings
 from indexer.store.database import Connection, stamp
+from sdr.common.arrays import Floats, Ints
 from sdr.common.errors import SdrError
-from sdr.common.time import Floats, Ints
 from sdr.lm.lexicon import unpack
 from sdr.mandarin.syllables import NAMES, TONES
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from indexer.query.terms import Plan, spoken
 from indexer.store.database import Connection
-from sdr.common.time import Floats, Ints
+from sdr.common.arrays import Floats, Ints
 from sdr.lattice.lattice import Lattice
 from sdr.lattice.network import EMPTY, Network
 from sdr.lm.fragments import SYLLABLE_KEYS

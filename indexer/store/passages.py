@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdr.common.arrays import Floats, Ints
 from sdr.common.errors import SdrError
-from sdr.common.time import FRAME_RATE, Floats, Frames, Ints
+from sdr.common.time import FRAME_RATE, Frames
 from sdr.lattice.network import ARC, CROSSING, EMPTY, SET, Network
 
 SHORTEST: Frames = 22 * FRAME_RATE
@@ -80,7 +81,8 @@ def _store(network: Network) -> Passage:
 
 
 def _restore_sets(start: Frames, stored: np.ndarray) -> np.ndarray:
-    sets = np.empty(len(stored), SET)
+    sets = np.zeros(len(stored), SET)
+    sets["guess"] = stored["character"]
     sets["start"] = stored["start"]
     sets["start"] += start
     sets["end"] = sets["start"] + stored["length"]

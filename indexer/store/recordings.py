@@ -11,8 +11,9 @@ import numpy as np
 
 from indexer.store import passages
 from indexer.store.database import Connection, renew
+from sdr.common.arrays import Floats
 from sdr.common.errors import SdrError
-from sdr.common.time import FRAME_RATE, Floats, Seconds
+from sdr.common.time import FRAME_RATE, Seconds
 from sdr.lattice.network import Network
 
 CATALOGUE_FIELDS = ("title", "programme", "station", "date", "time", "notes")
@@ -73,7 +74,7 @@ class Content:
     """What is stored beside a recording's row."""
 
     network: Network
-    marks: Floats  # rows of sdr.audio.Mark
+    marks: Floats  # rows of sdr.audio.SeekPoint
     lattices: list[bytes]
 
 

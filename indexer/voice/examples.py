@@ -9,9 +9,10 @@ from indexer.query.similarity import base_likeness
 from indexer.search.hits import Hit, Match, Results, make_hit
 from indexer.store import recordings
 from indexer.voice.spoken_query import as_query
+from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
 from sdr.common.errors import SdrError
-from sdr.common.time import FRAME_RATE, Floats, Ints, Seconds
+from sdr.common.time import FRAME_RATE, Seconds
 from sdr.lattice.network import EMPTY, Network
 from sdr.mandarin.syllables import BASES, TONES
 

@@ -18,7 +18,7 @@ from sdr.common.errors import SdrError
 from sdr.grammar.graph import END, START, Graph, graph_of
 from sdr.grammar.rules import Choice
 from sdr.lattice.network import Network
-from sdr.text.transcript import tokens
+from sdr.text.tokens import tokens
 
 COMMANDS = {"保存": "save", "确认": "save", "取消": "cancel"}
 SURE_COMMAND = -4.0  # log score; a command must be heard well, since it acts
@@ -29,7 +29,7 @@ MOST_ALTERNATIVES = 500
 Scores = dict[str, float]  # a field's possible values, with log scores; the best has 0
 
 
-class Mark(NamedTuple):
+class FieldMark(NamedTuple):
     """Where a field's keyword or its value begins."""
 
     field: str
@@ -72,7 +72,7 @@ class Form:
         graph: Graph = networkx.MultiDiGraph()
 
         def link(
-            source: int, target: int, word: str | None = None, label: Mark | None = None
+            source: int, target: int, word: str | None = None, label: FieldMark | None = None
         ) -> None:
             graph.add_edge(source, target, word=word, label=label, weight=1.0)
 
@@ -80,8 +80,8 @@ class Form:
         for name, each in self.fields.items():
             named, first = max(graph) + 1, max(graph) + 2
             for keyword in each.keywords:
-                link(START, named, keyword, Mark(name, False))
-            link(named, first + START, None, Mark(name, True))
+                link(START, named, keyword, FieldMark(name, False))
+            link(named, first + START, None, FieldMark(name, True))
             if each.graph is None:
                 link(first + START, first + END, ANY_SYLLABLE)
                 link(first + END, first + START)

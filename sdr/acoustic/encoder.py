@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from sdr.acoustic.mel import log_mel
+from sdr.common.arrays import Floats
 from sdr.common.errors import SdrError
 from sdr.common.runtime import cache_dir, open_session, provider_of
-from sdr.common.time import Floats
 
 GRAPH_VERSION = 1  # raise it when encoder_graph.py changes what it computes
 WEIGHTS = "model.safetensors"

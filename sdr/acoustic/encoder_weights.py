@@ -6,8 +6,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from sdr.acoustic.encoder import RESTING, EncoderSpec
+from sdr.common.arrays import Floats
 from sdr.common.errors import SdrError
-from sdr.common.time import Floats
 
 HEAD_WIDTH = 64  # of an attention head
 

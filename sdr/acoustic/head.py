@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sdr.common.time import Floats
+from sdr.common.arrays import Floats
 from sdr.mandarin.syllables import TONES
 
 CLIP = 6.0  # spreads from the median

@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from sdr.common.time import SAMPLE_RATE, Floats
+from sdr.common.arrays import Floats
+from sdr.common.time import SAMPLE_RATE
 
 FFT_SIZE, HOP = 400, 160  # samples
 TARGET_LEVEL = 0.08  # RMS; every window is brought here, so a recording's level cannot matter

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sdr.common.arrays import Floats, Ints
 from sdr.common.runtime import BUNDLED, open_session
-from sdr.common.time import FRAME_RATE, FRAME_SAMPLES, Floats, Frames, Ints
+from sdr.common.time import FRAME_RATE, FRAME_SAMPLES, Frames
 
 DETECTOR_HOP, DETECTOR_CONTEXT = 512, 64  # samples, fixed by Silero VAD
 BLOCK: Frames = 32 * FRAME_RATE

@@ -8,8 +8,9 @@ import av
 import numpy as np
 
 from sdr.audio.containers import BARE_FORMATS, Damage, decode_frames, open_media
+from sdr.common.arrays import Floats
 from sdr.common.errors import MediaError
-from sdr.common.time import SAMPLE_RATE, Floats, Seconds
+from sdr.common.time import SAMPLE_RATE, Seconds
 
 BLOCK_SAMPLES = 2 * SAMPLE_RATE
 CLOCK_TOLERANCE: Seconds = 0.08
@@ -22,7 +23,7 @@ OPPOSITE_PHASE = -0.3  # correlation
 BYTE_SEEK_FORMATS = BARE_FORMATS | {"mpegts", "mpeg"}
 
 
-class Mark(NamedTuple):
+class SeekPoint(NamedTuple):
     """A place from which decoding can resume."""
 
     time: Seconds
@@ -37,7 +38,7 @@ class Audio:
         self,
         path: Path,
         track: int = 0,
-        resume: Mark | None = None,
+        resume: SeekPoint | None = None,
         may_be_empty: bool = False,
         rate: int = SAMPLE_RATE,
     ) -> None:
@@ -45,7 +46,7 @@ class Audio:
         self.path, self.track, self.resume, self.may_be_empty = path, track, resume, may_be_empty
         self.position: Seconds = resume.time if resume else 0.0
         self.damage: list[Seconds] = []
-        self.marks: list[Mark] = []
+        self.marks: list[SeekPoint] = []
 
     def __iter__(self) -> Iterator[Floats]:
         mixer = _Mixer(self.rate)
@@ -105,7 +106,7 @@ class Audio:
                     yield float(ahead)
             due = self.position >= MARK_INTERVAL * (len(self.marks) + 1)
             if due and (byte if name in BYTE_SEEK_FORMATS else stamp) is not None:
-                self.marks.append(Mark(self.position, byte or 0, stamp or 0.0))
+                self.marks.append(SeekPoint(self.position, byte or 0, stamp or 0.0))
             self.position += length
             yield frame
 
@@ -175,7 +176,7 @@ def read_stretch(
     start: Seconds,
     end: Seconds,
     track: int = 0,
-    marks: list[Mark] | None = None,
+    marks: list[SeekPoint] | None = None,
     rate: int = SAMPLE_RATE,
 ) -> Floats:
     """Part of a file. With the marks of an earlier pass, the time does not depend on `start`."""

@@ -1,14 +1,14 @@
 """Time: whole samples or frames inside, seconds at the edges."""
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from numpy.typing import NDArray
+import numpy as np
+
+from sdr.common.arrays import Floats, Ints
 
 Seconds: TypeAlias = float
 Samples: TypeAlias = int
 Frames: TypeAlias = int
-Floats: TypeAlias = NDArray[Any]  # the names are for readers: numpy's stubs lose track of kinds
-Ints: TypeAlias = NDArray[Any]
 
 SAMPLE_RATE = 16_000  # Hz
 FRAME_RATE = 25  # acoustic frames a second
@@ -17,6 +17,11 @@ FRAME_SAMPLES: Samples = SAMPLE_RATE // FRAME_RATE
 
 def seconds(frames: Frames) -> Seconds:
     return int(frames) / FRAME_RATE
+
+
+def nearest_frames(times: Floats) -> Ints:
+    """Seconds as whole frames. Lattices count in seconds, and this is where they are rounded."""
+    return np.round(times * FRAME_RATE).astype(np.int64)
 
 
 def clock(time: Seconds) -> str:

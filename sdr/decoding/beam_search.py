@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
-from sdr.common.time import Floats, Ints
 from sdr.decoding.segments import Segments
 from sdr.lattice.lattice import NULL, Lattice, Pieces
 from sdr.lm.language import Language

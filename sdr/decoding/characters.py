@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sdr.common.time import FRAME_RATE, Ints
+from sdr.common.arrays import Ints
+from sdr.common.time import nearest_frames
 from sdr.lattice.lattice import Lattice
 from sdr.lattice.network import EMPTY, NO_CHARACTER, Network
 from sdr.mandarin.syllables import TONES
@@ -17,7 +18,7 @@ def write_characters(network: Network, words: Lattice) -> None:
     pieces = np.flatnonzero(posterior > WEAKEST_WORD)
     if not len(network) or not len(pieces):
         return
-    starts = np.round(words.pieces.times[pieces, 0] * FRAME_RATE)
+    starts = nearest_frames(words.pieces.times[pieces, 0])
     sets = np.searchsorted(network.sets["start"], starts).clip(max=len(network) - 1)
     said = network.sets["said"][sets]
     valid = (network.sets["start"][sets] == starts) & (said != EMPTY)
@@ -31,6 +32,7 @@ def write_characters(network: Network, words: Lattice) -> None:
     network.sets["character"] = NO_CHARACTER
     network.sets["character"][keys[best] >> 21] = np.minimum(keys[best] % (1 << 21), 0xFFFD)
     network.sets["confidence"][keys[best] >> 21] = mass[best].clip(max=1)
+    network.sets["guess"] = network.sets["character"]
 
 
 def _characters(words: Lattice, pieces: Ints) -> Ints:

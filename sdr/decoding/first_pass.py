@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sdr.common.time import FRAME_RATE, Ints
+from sdr.common.arrays import Floats, Ints
+from sdr.common.time import nearest_frames
 from sdr.decoding.beam_search import decode
 from sdr.decoding.characters import write_characters
 from sdr.decoding.segments import Segments
@@ -12,7 +13,7 @@ from sdr.decoding.settings import Settings
 from sdr.lattice.confusion import Alignment, align, build_network, collapse, posterior_table
 from sdr.lattice.lattice import Lattice
 from sdr.lattice.network import EMPTY, Network
-from sdr.model import SYLLABLES, UNITS, WORDS, Model
+from sdr.lm.language import Language
 
 # A set is this mixture. The head's own share restores what the beams pruned, and keeps names
 # that no language model expects.
@@ -22,11 +23,11 @@ SPELLING_WEIGHT = 0.8  # of the word model, when it only chooses characters
 WORD_BEAM = 9.0
 
 
-class Passes:
-    def __init__(self, model: Model, settings: Settings) -> None:
-        self.settings, self.log_prior = settings, model.head.log_prior
-        self.units = model.language(UNITS if settings.fragments else SYLLABLES)
-        self.words = model.language(WORDS)
+class FirstPass:
+    def __init__(
+        self, units: Language, words: Language, log_prior: Floats, settings: Settings
+    ) -> None:
+        self.units, self.words, self.log_prior, self.settings = units, words, log_prior, settings
         for language in (self.units, self.words):
             _ = language.lexicon, language.ngram.trie  # built once, before threads share them
 
@@ -53,12 +54,12 @@ class Passes:
         network = collapse(lattice, self.settings.prune)
         for part in network.split([*range(0, len(network), 500), len(network)]):
             table = part.dense()
-            times = np.c_[part.sets["start"], part.sets["end"]] / FRAME_RATE
-            segments = Segments(table[:, :EMPTY], table[:, EMPTY].astype(float), times)
+            frames = np.c_[part.sets["start"], part.sets["end"]]
+            segments = Segments(table[:, :EMPTY], table[:, EMPTY].astype(float), frames)
             words = decode(segments, self.words, self.log_prior, SPELLING_WEIGHT, WORD_BEAM)
             write_characters(part, words)
         return network
 
 
 def _segment_of(starts: np.ndarray, segments: Segments) -> Ints:
-    return np.searchsorted(segments.times[:, 0], starts + 1e-3) - 1
+    return np.searchsorted(segments.frames[:, 0], nearest_frames(starts), "right") - 1

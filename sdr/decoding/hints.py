@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from sdr.common.arrays import Floats
 from sdr.common.errors import SdrError
-from sdr.common.time import Floats
 from sdr.decoding.segments import Segments
 from sdr.mandarin.syllables import BASES, TONES
 
@@ -81,6 +81,6 @@ def constrain(segments: Segments, fits: Floats, log_prior: Floats) -> Segments:
     paired = before[:-1, :-1] * after[1:, 1:]
     unpaired = (before[:, :-1] * after[:, 1:]).sum(0) * UNHEARD
     table = (paired.T @ heard + (unpaired[:, None] + 1e-300) * prior) * fits
-    starts = np.arange(len(fits)) * 0.2
+    starts = np.arange(len(fits)) * 5
     syllables = (table / table.sum(1, keepdims=True)).astype(np.float32)
-    return Segments(syllables, np.zeros(len(fits)), np.c_[starts, starts + 0.2])
+    return Segments(syllables, np.zeros(len(fits)), np.c_[starts, starts + 5])

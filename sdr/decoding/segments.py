@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sdr.acoustic.head import Emissions
+from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
-from sdr.common.time import FRAME_RATE, Floats, Frames, Ints
+from sdr.common.time import FRAME_RATE, Frames
 
 QUIET = 0.003  # a frame less likely than this to hold a syllable is blank
 FAINT = 0.01  # and a segment less likely than this is dropped
@@ -27,7 +28,12 @@ class Segments:
 
     syllables: Floats
     empty: Floats
-    times: Floats  # start and end in seconds, on whole frames and never overlapping
+    frames: Ints  # start and end in the recording, never overlapping
+
+    @property
+    def times(self) -> Floats:
+        """The same in seconds, for lattices."""
+        return self.frames / FRAME_RATE
 
 
 def find_segments(emissions: Emissions, frames: Ints, own: slice) -> Segments:
@@ -52,7 +58,7 @@ def find_segments(emissions: Emissions, frames: Ints, own: slice) -> Segments:
     return Segments(
         syllables.reshape(len(place), scores.shape[1] * tones.shape[1]),
         empty / total,
-        np.c_[start, end] / FRAME_RATE,
+        np.c_[start, end],
     )
 
 

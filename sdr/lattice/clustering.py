@@ -6,8 +6,8 @@ touches only the rows that precede or follow just one of its two sets, and those
 
 import numpy as np
 
+from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
-from sdr.common.time import Floats, Ints
 
 ONE = np.uint64(1)
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sdr.common.arrays import Floats, Ints
 from sdr.common.errors import MediaError
-from sdr.common.time import FRAME_RATE, Floats, Ints
+from sdr.common.time import nearest_frames
 from sdr.lattice import clustering
 from sdr.lattice.lattice import NULL, Lattice
 from sdr.lattice.network import ARC, CROSSING, EMPTY, NO_CHARACTER, SET, Network
@@ -117,13 +118,14 @@ def build_network(
     arcs["syllable"] = np.r_[base[pair] * TONES + tone, np.full(len(hollow), EMPTY)][order]
     arcs["posterior"] = (posterior / np.bincount(row, posterior)[row])[order]
     sets = np.zeros(count, SET)
-    frames = np.round(alignment.times * FRAME_RATE)
+    frames = nearest_frames(alignment.times)
     sets["start"] = np.maximum.accumulate(frames[:, 0])
     sets["end"] = np.maximum(frames[:, 1], sets["start"] + 1)
     sets["size"], sets["path"] = np.bincount(row, minlength=count), path
     leader = base_mass.argmax(1)
     said = leader * TONES + toned[np.arange(count), leader].argmax(1)
     sets["said"], sets["character"] = np.where(empty > 0.5, EMPTY, said), NO_CHARACTER
+    sets["guess"] = NO_CHARACTER
     numbers = np.where(kept, np.cumsum(kept) - 1, -1)
     return Network(sets[kept], arcs, _crossings(lattice, numbers[alignment.sets]))
 

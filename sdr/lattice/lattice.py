@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
-from sdr.common.time import Floats, Ints
 
 NULL = -1  # the label of an arc that says nothing
 

@@ -2,17 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from sdr.common.time import Floats, Ints
+from sdr.common.arrays import Floats, Ints
 from sdr.lm.lexicon import unpack
 from sdr.mandarin.syllables import NAMES, spell
 
 EMPTY = len(NAMES)  # the arc that says nothing was spoken
 NO_CHARACTER = ord(" ")
+
+
+class Source(IntEnum):
+    """Who wrote a stretch of the transcript. Archives store these numbers."""
+
+    FIRST_PASS = 0
+    SECOND_PASS = 1
+    SCRIPT = 2
+    PERSON = 3
+
+    @property
+    def label(self) -> str:
+        return "machine" if self <= Source.SECOND_PASS else self.name.lower()
+
 
 SET = np.dtype(
     [
@@ -20,9 +35,12 @@ SET = np.dtype(
         ("end", "<i4"),
         ("size", "<i4"),  # how many arcs
         ("path", "<u2"),  # its syllable on the lattice's best path, or EMPTY
-        ("said", "<u2"),  # its likeliest base in its likeliest tone, or EMPTY if that is over half
-        ("character", "<u2"),  # its code point in the transcript
+        ("said", "<u2"),  # its syllable in the transcript, or EMPTY
+        ("character", "<u2"),  # and the code point of that, simplified and with numbers spelled out
         ("confidence", "<f4"),  # of that character
+        ("guess", "<u2"),  # its character by the first pass, whatever text was mixed in since
+        ("source", "u1"),  # the Source of `said` and `character`
+        ("opens", "?"),  # whether the transcript has punctuation or a space before it
     ]
 )
 ARC = np.dtype([("syllable", "<u2"), ("posterior", "<f4")])

@@ -6,7 +6,7 @@ docs/how-it-works.md has the equations.
 
 import numpy as np
 
-from sdr.common.time import Floats, Ints
+from sdr.common.arrays import Floats, Ints
 from sdr.lm.lexicon import BITS, BREAK, LONGEST_UNIT, Lexicon, maximum_match, pack, unpack
 from sdr.mandarin.syllables import NAMES
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sdr.common.time import Floats, Ints
+from sdr.common.arrays import Floats, Ints
 from sdr.lm.ngram import IMPOSSIBLE, Level, NgramModel
 
 

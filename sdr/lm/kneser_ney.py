@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sdr.common.time import Floats, Ints
+from sdr.common.arrays import Floats, Ints
 from sdr.lm.ngram import END, IMPOSSIBLE, START, Level, NgramModel
 
 

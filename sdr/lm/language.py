@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sdr.common.time import Ints
+from sdr.common.arrays import Ints
 from sdr.lm.lexicon import LONGEST_UNIT, Lexicon, pack
 from sdr.lm.ngram import NgramModel
 from sdr.mandarin.syllables import unspell

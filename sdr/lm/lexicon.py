@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdr.common.arrays import Ints
 from sdr.common.compiled import compiled
-from sdr.common.time import Ints
 
 LONGEST_UNIT = 4  # syllables
 BITS = 11  # a syllable's number plus one; zero pads a short unit

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
-from sdr.common.time import Floats, Ints
 from sdr.lm.lexicon import bisect
 
 START, END = "<s>", "</s>"

@@ -3,7 +3,8 @@
 import re
 
 from sdr.common.time import Seconds
-from sdr.text.transcript import Token, lines
+from sdr.text.lines import lines
+from sdr.text.tokens import Token
 
 
 def _stamp(time: Seconds, mark: str) -> str:

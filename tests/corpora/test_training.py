@@ -150,7 +150,9 @@ def test_tune_draws_a_model_towards_its_table(torch, tmp_path, monkeypatch):
     old, half, new = (model.encoder.update("layers.0.fc1")[1] for model in models)
     assert np.linalg.norm(half - (old + new) / 2) < 0.1 * np.linalg.norm(new - old)
     samples, said = read_audio(tmp_path / "a.wav")[:11520], BASE_NUMBERS["xiong"]
-    chances = [r.model.head(r.load()[1](samples)).bases[:, said].max() for r in (before, after)]
+    chances = [
+        r.model.head(r.pipeline.encoder(samples)).bases[:, said].max() for r in (before, after)
+    ]
     assert chances[1] > 10 * chances[0]
 
 

@@ -65,7 +65,8 @@ def test_a_phrase_in_the_tenth_hour_is_found_at_its_time(demo_folder, tmp_path):
 
 
 def test_text_copied_from_our_transcript_finds_its_place(demo_folder):
-    from sdr.text.transcript import lines, tokens
+    from sdr.text.lines import lines
+    from sdr.text.tokens import tokens
 
     archive = Archive(demo_folder)
     for recording in archive.recordings():

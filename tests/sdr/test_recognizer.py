@@ -66,7 +66,7 @@ def test_the_track_with_mandarin_is_chosen(recognizer, tmp_path):
     heard = recognizer.transcribe(
         write_media(tmp_path / "a.mkv", [speech * 0, speech[::-1], speech])
     )
-    assert (heard.track, "tai2 feng1" in heard.pinyin) == (2, True)
+    assert (heard.tracks[0].stream, "tai2 feng1" in heard.pinyin) == (2, True)
 
 
 def test_our_own_slf_gives_the_same_words_at_the_same_times(recognizer, tmp_path):

@@ -49,7 +49,7 @@ def test_neighbouring_syllables_and_repeats_stay_apart_at_their_times():
 def heard():
     table = np.zeros((3, EMPTY), np.float32)
     table[:, [NUMBERS["ba1"], NUMBERS["ma1"]]] = [[0.6, 0.3], [0.2, 0.1], [0.5, 0.45]]
-    return Segments(table, 1 - table.sum(1, dtype=float), np.array([[0, 1], [1, 2], [2, 3]]) * 0.2)
+    return Segments(table, 1 - table.sum(1, dtype=float), np.array([[0, 1], [1, 2], [2, 3]]) * 5)
 
 
 @pytest.fixture
