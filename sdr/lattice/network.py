@@ -23,10 +23,11 @@ class Source(IntEnum):
     SECOND_PASS = 1
     SCRIPT = 2
     PERSON = 3
+    RECOGNIZER = 4  # another program
 
     @property
     def label(self) -> str:
-        return "machine" if self <= Source.SECOND_PASS else self.name.lower()
+        return self.name.lower() if self in (Source.SCRIPT, Source.PERSON) else "machine"
 
 
 SET = np.dtype(
