@@ -19,17 +19,17 @@ Entries = dict[str, dict[str, str]]
 
 
 def load_catalogue(table: Path | None, encoding: str) -> Entries:
-    from indexer.store.catalogue import read_catalogue
+    from indexer.ingest.catalogue_table import read_catalogue
     from sdr.common.tables import read_file
 
     return read_catalogue(read_file(table, encoding), str(table)) if table else {}
 
 
 def apply_catalogue(archive: "Archive", entries: Entries) -> list[str]:
-    from indexer.store import catalogue
+    from indexer.ingest import catalogue_table
 
     with archive.database.writing() as db:
-        unknown = catalogue.apply(db, entries) if entries else []
+        unknown = catalogue_table.apply(db, entries) if entries else []
     if unknown:
         warn(f"{len(unknown)} catalogue rows fit no one recording: {', '.join(unknown[:5])}")
     return unknown

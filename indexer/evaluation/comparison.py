@@ -13,7 +13,7 @@ from indexer.evaluation.runs import Evaluation, evaluate
 from indexer.index import passage_arrays
 from indexer.index.passage_arrays import Evidence
 from indexer.query.parsing import Query
-from indexer.search.ranking import score_passages
+from indexer.search.scoring import score_passages
 from indexer.search.searcher import Searcher, best_of_each
 from indexer.search.vectors import Vectors, lattice_counts, path_counts
 from indexer.store import recordings

@@ -12,7 +12,7 @@ import numpy as np
 
 from indexer.index import passage_arrays, postings
 from indexer.index.postings import SPAN, Segment
-from indexer.search.ranking import passage_weights
+from indexer.index.weights import passage_weights
 from indexer.store.database import Connection, Database, renew
 
 FOLDER = "postings"

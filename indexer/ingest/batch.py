@@ -23,6 +23,7 @@ from tqdm import tqdm
 
 from indexer.index import merging
 from indexer.ingest.changes import Change, Changes, find_changes, settings_of
+from indexer.ingest.guessing import guess
 from indexer.ingest.scan import Scan, scan
 from indexer.ingest.workers import Outcome, Recipe, recognise, recognizer_for
 from indexer.store import catalogue, recordings
@@ -197,7 +198,7 @@ def _tags(change: Change) -> dict[str, str]:
 def _placed(db: Connection, recording: Recording, change: Change) -> Recording:
     """The recording as the changed file's. What the user wrote in its entry is kept."""
     source = change.source
-    entry = guessed = catalogue.guess(source.path, _tags(change))
+    entry = guessed = guess(source.path, _tags(change))
     if change.replaces:
         old = recordings.get(db, change.replaces.id)  # it may have been edited during the batch
         before = json.loads(old.guessed)

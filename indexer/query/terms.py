@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.query.parsing import Query, Role, Span
+from indexer.query.pattern import Pattern
 from indexer.query.similarity import base_likeness, tone_likeness
-from indexer.search.matching import Pattern
 from sdr.common.arrays import Floats
 from sdr.lattice.network import EMPTY
 from sdr.lm.lexicon import LONGEST_UNIT

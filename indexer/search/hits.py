@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from indexer.index.passage_arrays import Evidence
 from indexer.query.terms import Plan, Term
 from indexer.search.matching import occurrences
-from indexer.search.ranking import LIKELY, confidence, tf
+from indexer.search.scoring import LIKELY, confidence, tf
 from indexer.store.recordings import Recording
 from sdr.common.arrays import Floats
 from sdr.common.time import Seconds

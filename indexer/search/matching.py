@@ -1,23 +1,11 @@
 """The expected number of times that a phrase was said in a passage."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from indexer.index.passage_arrays import Links, arcs_of
+from indexer.query.pattern import Pattern
 from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
-
-
-class Pattern(NamedTuple):
-    """A query's graph. Edges lead to higher nodes and are sorted by source."""
-
-    source: Ints
-    target: Ints
-    missed: Floats  # the weight of an edge that no link matches
-    # A row a syllable and a column an edge: how well they match. A last column gives the weight of
-    # stepping over an arc inside a phrase.
-    weights: Floats
 
 
 @compiled

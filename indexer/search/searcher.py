@@ -15,7 +15,7 @@ from indexer.query.parsing import Query
 from indexer.query.terms import Plan, plan
 from indexer.search.candidates import candidates, enough_for
 from indexer.search.hits import Hit, make_hit, matches
-from indexer.search.ranking import LIKELY, Scores, query_vector, score_passages
+from indexer.search.scoring import LIKELY, Scores, query_vector, score_passages
 from indexer.search.vectors import Vectors, load_terms, network_counts
 from indexer.store import recordings
 from indexer.store.database import Connection, stamp

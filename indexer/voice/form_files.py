@@ -5,8 +5,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from indexer.ingest import catalogue_table
 from indexer.query.parsing import QueryError, parse
-from indexer.store import catalogue
 from indexer.store.catalogue import Entry
 from indexer.store.database import Connection
 from indexer.store.recordings import CATALOGUE_FIELDS
@@ -56,9 +56,9 @@ def _strings(value: Any, what: str) -> list[str]:
 
 
 def _directory(path: Path, encoding: str) -> list[Entry]:
-    columns = {name: catalogue.COLUMNS[name] for name in CATALOGUE_FIELDS}
+    columns = {name: catalogue_table.COLUMNS[name] for name in CATALOGUE_FIELDS}
     records = read_records(read_file(path, encoding), str(path), columns, ())
-    return [catalogue.checked_row(record, str(path), line) for line, record in records]
+    return [catalogue_table.checked_row(record, str(path), line) for line, record in records]
 
 
 def _field(name: str, options: Any, folder: Path, directory: list[Entry]) -> Field:

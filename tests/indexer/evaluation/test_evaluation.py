@@ -10,7 +10,7 @@ from corpora import demo
 from indexer.evaluation import trec
 from indexer.evaluation.measures import paired_p_value
 from indexer.evaluation.runs import Evaluation
-from indexer.store.catalogue import read_catalogue
+from indexer.ingest.catalogue_table import read_catalogue
 from sdr.common.errors import SdrError
 from sdr.common.tables import read_file
 from tests.support import run

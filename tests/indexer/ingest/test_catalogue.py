@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from indexer.store.catalogue import guess, read_catalogue
+from indexer.ingest.catalogue_table import read_catalogue
+from indexer.ingest.guessing import guess
 from sdr import SdrError
 from sdr.audio.containers import read_tags
 from tests.support import found, run

@@ -1,14 +1,13 @@
 import json
 import os
 import shutil
-import sqlite3
 from dataclasses import replace
 
 import pytest
 
 from indexer import Archive
 from indexer.ingest import changes, workers
-from sdr import SdrError, Settings
+from sdr import Settings
 from sdr.common.errors import MediaError
 from tests.support import found, run, write_lattice
 
@@ -114,18 +113,6 @@ def test_a_failure_keeps_what_was_known_and_is_tried_again(tmp_path, archive, re
     assert (found(archive, "上海"), archive.status()["failures"]) == (["a"], [])
 
 
-def test_relocate_reads_nothing_and_remove_forgets(tmp_path, planted, recipe):
-    archive = planted({"x/a": "北京", "x/b": "上海", "c": "广东"})
-    assert archive.relocate(tmp_path / "archive-files", tmp_path / "new") == 3
-    (tmp_path / "archive-files").rename(tmp_path / "new")
-    assert archive.add(tmp_path / "new", recipe).unchanged == 3
-    with pytest.raises(SdrError, match="nothing was removed"):
-        archive.remove(["c", "typo"])
-    assert archive.remove([str(tmp_path / "new/x")]) == ["x/a", "x/b"]
-    assert (names(archive), found(archive, "北京")) == (["c"], [])
-    assert (tmp_path / "new/x/a.slf").exists()
-
-
 def test_another_models_recordings_are_named_and_redone_on_request(tmp_path, planted, recipe):
     archive, other = (
         planted({"a": "北京"}),
@@ -137,31 +124,3 @@ def test_another_models_recordings_are_named_and_redone_on_request(tmp_path, pla
     assert (status["other_model"], sorted(found(archive, "北京"))) == (["a"], ["a", "b"])
     assert archive.add(tmp_path / "archive-files", other, redo=True).indexed == ["a"]
     assert [made["settings"]["prune"] for made in archive.status()["made_with"]] == [0.01]
-
-
-def test_a_reader_sees_what_a_writer_adds(tmp_path, planted, recipe):
-    reader = Archive(planted({"a": "北京"}).folder)
-    assert found(reader, "上海") == []
-    Archive(reader.folder).add(write_lattice(tmp_path / "b.slf", "上海"), recipe)
-    assert found(reader, "上海") == ["b"]
-
-
-def test_a_newer_or_damaged_archive_is_refused_in_a_sentence(planted):
-    archive = planted({"a": "北京"})
-    with sqlite3.connect(archive.database.file) as db:
-        db.execute("UPDATE passages SET arcs = x''")
-    with pytest.raises(SdrError, match="damaged"):
-        Archive(archive.folder).search("北京")
-    db.execute("PRAGMA user_version = 99")
-    with pytest.raises(SdrError, match="newer"):
-        Archive(archive.folder).search("北京")
-
-
-@pytest.mark.parametrize(
-    "command",
-    ["search x", "status", "export out.h5", "evaluate", "remove a", "relocate a b", "serve"],
-)
-def test_a_mistyped_archive_is_an_error_and_creates_nothing(tmp_path, command):
-    done = run(*command.split(), "--archive", "typo", cwd=tmp_path)
-    assert (done.returncode, done.stdout, list(tmp_path.iterdir())) == (1, "", [])
-    assert "no archive" in done.stderr

@@ -7,13 +7,12 @@ import numpy as np
 
 from indexer.index.passage_arrays import Evidence
 from indexer.index.postings import Segment, frequencies, term_of
+from indexer.index.weights import passage_weights
 from indexer.query.parsing import Role
 from indexer.query.terms import Plan
 from indexer.search.matching import expected_counts
 from sdr.common.arrays import Floats
 
-SLOPE, PIVOT = 0.2, 110  # of the length normalisation; syllables in a usual passage
-CLEAR = 0.6  # below this clarity a passage may not be Mandarin at all
 LIKELY = 0.25  # the confidence from which a match is presented as one
 EXCLUDING = 0.5  # and that from which a `-word` rules a passage out
 
@@ -29,19 +28,6 @@ def tf(count: Floats | float, syllables: Floats | int) -> Floats:
 
 def idf(frequency: Floats, total: int) -> Floats:
     return np.log(1 + (total + 1) / (frequency + 1))
-
-
-def pivoted_length(syllables: Floats) -> Floats:
-    return 1 - SLOPE + SLOPE * syllables / PIVOT
-
-
-def trust(clarity: Floats) -> Floats:
-    return np.minimum(clarity / CLEAR, 1) ** 3
-
-
-def passage_weights(evidence: Evidence) -> Floats:
-    """What a passage's score is multiplied by, whatever the query."""
-    return trust(evidence.clarity) / pivoted_length(evidence.lengths)
 
 
 def query_vector(plan: Plan, segments: list[Segment], total: int) -> Floats:
