@@ -11,7 +11,7 @@ from indexer.archive import Archive
 from indexer.evaluation.measures import paired_p_value
 from indexer.evaluation.runs import Evaluation, evaluate
 from indexer.index import passage_arrays
-from indexer.index.passage_arrays import Evidence
+from indexer.index.passage_arrays import PassageArrays
 from indexer.query.parsing import Query
 from indexer.search.scoring import score_passages
 from indexer.search.searcher import Searcher, best_of_each
@@ -38,14 +38,14 @@ def has_lattices(db: Connection) -> bool:
     return not lacking and db.execute("SELECT 1 FROM lattices").fetchone() is not None
 
 
-def _lattice_form(db: Connection, networks: Evidence) -> Evidence:
+def _lattice_form(db: Connection, networks: PassageArrays) -> PassageArrays:
     """A lattice is trusted as far as its recording's networks are."""
     numbers, owner, count = np.unique(networks.recordings, return_inverse=True, return_counts=True)
     found = passage_arrays.of_lattices(
         (n, each) for n in numbers.tolist() for each in kept_lattices(db, n)
     )
-    clarity = np.bincount(owner, networks.clarity) / count
-    return replace(found, clarity=clarity[np.searchsorted(numbers, found.recordings)])
+    certainty = np.bincount(owner, networks.certainty) / count
+    return replace(found, certainty=certainty[np.searchsorted(numbers, found.recordings)])
 
 
 def _scorer(

@@ -1,6 +1,6 @@
-"""Passages as flat arrays of links, the one form in which phrases are counted.
+"""Passages as flat arrays of steps, the one form in which phrases are counted.
 
-A link is a confusion set, or one syllable of a lattice. Networks, lattices and one-best transcripts
+A step is a confusion set, or one syllable of a lattice. Networks, lattices and one-best transcripts
 all take this form, so they are ranked by the same code.
 """
 
@@ -28,42 +28,42 @@ ROWS = "SELECT id, recording, start, sets, arcs FROM passages"
 Row = tuple[int, int, Frames, bytes, bytes]
 
 
-class Links(NamedTuple):
-    """In topological order. Posteriors are given that a path has reached the link's source."""
+class Steps(NamedTuple):
+    """In topological order. Posteriors are given that a path has reached the step's source."""
 
     source: Ints
     target: Ints
     reach: Floats  # the chance that a path reaches its source
     onward: Floats  # what a phrase keeps by going on from here
-    first_arc: Ints  # one more than there are links
+    first_arc: Ints  # one more than there are steps
     syllable: Ints  # of each arc
     posterior: Floats
 
 
 @dataclass(frozen=True)
-class Evidence:
-    links: Links
-    # A row a passage: its first link, the end of its own links, and the end of those that a phrase
+class PassageArrays:
+    steps: Steps
+    # A row a passage: its first step, the end of its own steps, and the end of those that a phrase
     # which starts in it may run on into.
     bounds: Ints
     passages: Ints
     recordings: Ints
-    clarity: Floats  # the mean posterior of its best arcs
-    stored_sets: np.ndarray  # one a link, for networks
+    certainty: Floats  # the mean posterior of its best arcs
+    stored_sets: np.ndarray  # one a step, for networks
     origins: Ints  # the frame that each one's time counts from
 
     @cached_property
     def lengths(self) -> Floats:
         """Each passage's expected number of syllables."""
-        return _lengths(self.links, self.bounds)
+        return _lengths(self.steps, self.bounds)
 
-    def times(self, link: int) -> tuple[Seconds, Seconds]:
-        start, length = self.stored_sets[link].item()[:2]
-        start += int(self.origins[link])
+    def times(self, step: int) -> tuple[Seconds, Seconds]:
+        start, length = self.stored_sets[step].item()[:2]
+        start += int(self.origins[step])
         return seconds(start), seconds(start + length)
 
 
-def of_passages(rows: Sequence[Row], wanted: Ints | None = None, run_on: int = 0) -> Evidence:
+def of_passages(rows: Sequence[Row], wanted: Ints | None = None, run_on: int = 0) -> PassageArrays:
     """`rows` are in order of id. Of those not `wanted`, only the first `run_on` sets are read."""
     ids, recordings, starts = np.array([row[:3] for row in rows], np.int64).reshape(-1, 3).T
     sizes = np.array([(len(row[3]), len(row[4])) for row in rows], np.int64).reshape(-1, 2)
@@ -75,106 +75,108 @@ def of_passages(rows: Sequence[Row], wanted: Ints | None = None, run_on: int = 0
         arcs = np.frombuffer(b"".join([row[4] for row in rows]), STORED_ARC)
         counts //= STORED_SET.itemsize
         origins = np.repeat(starts, counts)
-        links = _expand(sets, arcs, counts, sizes[:, 1] // STORED_ARC.itemsize, origins)
+        steps = _expand(sets, arcs, counts, sizes[:, 1] // STORED_ARC.itemsize, origins)
     except (ValueError, IndexError) as error:
         raise SdrError("A stored network is damaged; index its recording again.") from error
     bounds = np.empty((len(rows), 3), np.int64)
     bounds[:, 1] = bounds[:, 2] = ends = counts.cumsum()
     bounds[:, 0] = ends - counts
     bounds[:-1, 2] += counts[1:] * ((ids[1:] == ids[:-1] + 1) & (recordings[1:] == recordings[:-1]))
-    clarity = _clarity(links, bounds[whole])
-    return Evidence(links, bounds[whole], ids[whole], recordings[whole], clarity, sets, origins)
+    certainty = _certainty(steps, bounds[whole])
+    return PassageArrays(
+        steps, bounds[whole], ids[whole], recordings[whole], certainty, sets, origins
+    )
 
 
-def load_all(db: Connection) -> Evidence:
+def load_all(db: Connection) -> PassageArrays:
     return of_passages(db.execute(f"{ROWS} ORDER BY id").fetchall())
 
 
-def load(db: Connection, wanted: Ints, run_on: int) -> Evidence:
+def load(db: Connection, wanted: Ints, run_on: int) -> PassageArrays:
     ids = json.dumps(wanted.tolist() + (wanted + 1).tolist())
     rows = db.execute(f"{ROWS} WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id", (ids,))
     return of_passages(rows.fetchall(), wanted, run_on)
 
 
 @compiled
-def arcs_of(first_arc: Ints, link: int) -> range:
+def arcs_of(first_arc: Ints, step: int) -> range:
     """Unsigned, which spares every use a test for a negative index."""
-    return range(np.uint64(first_arc[link]), np.uint64(first_arc[link + 1]))
+    return range(np.uint64(first_arc[step]), np.uint64(first_arc[step + 1]))
 
 
 @compiled
 def _expand(
     sets: np.ndarray, arcs: np.ndarray, set_counts: Ints, arc_counts: Ints, origins: Ints
-) -> Links:
+) -> Steps:
     first_arc = np.zeros(len(sets) + 1, np.int64)
-    for link in range(len(sets)):
-        first_arc[link + 1] = first_arc[link] + sets[link]["size"]
+    for step in range(len(sets)):
+        first_arc[step + 1] = first_arc[step] + sets[step]["size"]
     syllable, posterior = np.empty(first_arc[-1], np.int16), np.empty(first_arc[-1], np.float32)
     onward = np.ones(len(sets), np.float32)
-    link = stored = 0
+    step = stored = 0
     for passage, count in enumerate(set_counts):
-        first = first_arc[link]
-        if link + count > len(sets) or first_arc[link + count] - first > arc_counts[passage]:
+        first = first_arc[step]
+        if step + count > len(sets) or first_arc[step + count] - first > arc_counts[passage]:
             raise ValueError("its sets have more arcs than are stored")
-        own = arcs[stored : stored + first_arc[link + count] - first]
+        own = arcs[stored : stored + first_arc[step + count] - first]
         heard, shares = syllable[first:], posterior[first:]
         for arc in range(len(own)):
             heard[arc], shares[arc] = min(own[arc]["syllable"], EMPTY), WEIGHTS[own[arc]["code"]]
         for _ in range(count):
             total = np.float32(0)
-            for arc in arcs_of(first_arc, link):
+            for arc in arcs_of(first_arc, step):
                 total += posterior[arc]
             scale = np.float32(1) / max(total, np.float32(1))
-            for arc in arcs_of(first_arc, link):
+            for arc in arcs_of(first_arc, step):
                 posterior[arc] *= scale
-            if link:
-                ended = origins[link - 1] + sets[link - 1]["start"] + sets[link - 1]["length"]
-                if origins[link] + sets[link]["start"] > ended + LONG_PAUSE:
-                    onward[link - 1] = ACROSS_A_PAUSE
-            link += 1
+            if step:
+                ended = origins[step - 1] + sets[step - 1]["start"] + sets[step - 1]["length"]
+                if origins[step] + sets[step]["start"] > ended + LONG_PAUSE:
+                    onward[step - 1] = ACROSS_A_PAUSE
+            step += 1
         stored += arc_counts[passage]
     nodes = np.arange(len(sets) + 1)
     reach = np.ones(len(sets), np.float32)
-    return Links(nodes[:-1], nodes[1:], reach, onward, first_arc, syllable, posterior)
+    return Steps(nodes[:-1], nodes[1:], reach, onward, first_arc, syllable, posterior)
 
 
 @checked
-def _clarity(links: Links, bounds: Ints) -> Floats:
-    clarity = np.ones(len(bounds))
+def _certainty(steps: Steps, bounds: Ints) -> Floats:
+    certainty = np.ones(len(bounds))
     for passage in range(len(bounds)):
         total, count = 1.0, 1
-        for best in links.first_arc[bounds[passage, 0] : bounds[passage, 1]]:
-            if best < len(links.syllable) and links.syllable[best] != EMPTY:
-                total, count = total + links.posterior[best], count + 1
-        clarity[passage] = total / count
-    return clarity
+        for best in steps.first_arc[bounds[passage, 0] : bounds[passage, 1]]:
+            if best < len(steps.syllable) and steps.syllable[best] != EMPTY:
+                total, count = total + steps.posterior[best], count + 1
+        certainty[passage] = total / count
+    return certainty
 
 
 @compiled
-def _lengths(links: Links, bounds: Ints) -> Floats:
-    _, _, reach, _, first_arc, syllable, posterior = links
+def _lengths(steps: Steps, bounds: Ints) -> Floats:
+    _, _, reach, _, first_arc, syllable, posterior = steps
     lengths = np.zeros(len(bounds))
     for passage in range(len(bounds)):
-        for link in range(bounds[passage, 0], bounds[passage, 1]):
+        for step in range(bounds[passage, 0], bounds[passage, 1]):
             spoken = np.float32(1)
-            for arc in arcs_of(first_arc, link):
+            for arc in arcs_of(first_arc, step):
                 if syllable[arc] == EMPTY:
                     spoken -= posterior[arc]
                     break
-            lengths[passage] += reach[link] * spoken
+            lengths[passage] += reach[step] * spoken
     return lengths
 
 
-def one_best(networks: Evidence) -> Evidence:
+def one_best(networks: PassageArrays) -> PassageArrays:
     """The same passages with only the lattice's best path in them."""
     path = networks.stored_sets["path"].clip(max=EMPTY).astype(np.int16)
-    certain = networks.links._replace(
+    certain = networks.steps._replace(
         first_arc=np.arange(len(path) + 1), syllable=path, posterior=np.ones(len(path), np.float32)
     )
-    return replace(networks, links=certain)
+    return replace(networks, steps=certain)
 
 
-def of_lattices(lattices: Iterable[tuple[int, Lattice]]) -> Evidence:
+def of_lattices(lattices: Iterable[tuple[int, Lattice]]) -> PassageArrays:
     """Each lattice, given with its recording, is a passage."""
     parts, recordings, nodes = [], [], 0
     for recording, lattice in lattices:
@@ -187,7 +189,7 @@ def of_lattices(lattices: Iterable[tuple[int, Lattice]]) -> Evidence:
         nodes += target.max() + 1
     source, target, reach, syllable, given = map(np.concatenate, zip(*parts, strict=True))
     ends = np.cumsum([len(part[0]) for part in parts])
-    links = Links(
+    steps = Steps(
         source,
         target,
         reach.astype(np.float32),
@@ -198,5 +200,5 @@ def of_lattices(lattices: Iterable[tuple[int, Lattice]]) -> Evidence:
     )
     bounds = np.c_[np.r_[0, ends[:-1]], ends, ends]
     no_sets = np.zeros(0, STORED_SET), np.zeros(0, np.int64)
-    numbers, clarity = np.arange(len(parts)), np.ones(len(parts))
-    return Evidence(links, bounds, numbers, np.array(recordings), clarity, *no_sets)
+    numbers, certainty = np.arange(len(parts)), np.ones(len(parts))
+    return PassageArrays(steps, bounds, numbers, np.array(recordings), certainty, *no_sets)

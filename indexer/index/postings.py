@@ -1,6 +1,6 @@
-"""Immutable segments of postings: for each toneless syllable and pair, where it may have been said.
+"""Immutable shards of postings: for each toneless syllable and pair, where it may have been said.
 
-A posting is three bytes: a passage's number within its segment, and its weighted expected count on
+A posting is three bytes: a passage's number within its shard, and its weighted expected count on
 a log scale. Postings only choose candidates. Exact scores come from the stored networks.
 """
 
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.index.passage_arrays import Evidence, Links, arcs_of
+from indexer.index.passage_arrays import PassageArrays, Steps, arcs_of
 from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import checked, compiled
 from sdr.lattice.network import EMPTY
@@ -21,7 +21,7 @@ from sdr.mandarin.syllables import BASES, TONES
 
 BASE_COUNT = len(BASES)
 TERM_COUNT = BASE_COUNT * (BASE_COUNT + 1)
-SPAN = 1 << 16  # passage numbers in a segment
+SPAN = 1 << 16  # passage numbers in a shard
 RUN_ON = 12  # sets of the next passage that count too, for phrases that straddle
 WEAKEST_PAIR, WEAKEST_SYLLABLE = 0.01, 0.2  # expected counts
 CODES_AN_OCTAVE = 16
@@ -34,7 +34,7 @@ def term_of(bases: Sequence[int]) -> int:
     return bases[0] if len(bases) == 1 else (bases[0] + 1) * BASE_COUNT + bases[1]
 
 
-class Segment(NamedTuple):
+class Shard(NamedTuple):
     first: int  # the passage that is number 0
     terms: Ints  # sorted
     offsets: Ints  # one more than there are terms
@@ -52,11 +52,11 @@ class Segment(NamedTuple):
             os.fsync(file.fileno())
 
     @classmethod
-    def read(cls, path: Path) -> "Segment":
+    def read(cls, path: Path) -> "Shard":
         with path.open("rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         if data[: len(MAGIC)] != MAGIC:
-            raise ValueError("not a segment")
+            raise ValueError("not a shard")
         first, terms, postings = np.frombuffer(data, "<i8", 3, len(MAGIC)).tolist()
         arrays, offset = [], len(MAGIC) + 24
         for dtype, count in (
@@ -72,39 +72,39 @@ class Segment(NamedTuple):
         return cls(first, *arrays)
 
 
-def _sealed(first: int, sizes: Ints, frequencies: Ints, passages: Ints, codes: Ints) -> Segment:
+def _sealed(first: int, sizes: Ints, frequencies: Ints, passages: Ints, codes: Ints) -> Shard:
     terms = np.flatnonzero(sizes)
     offsets = np.r_[0, sizes[terms].cumsum()]
     numbers = (array.astype("<u4") for array in (terms, offsets, frequencies[terms]))
     arrays = *numbers, passages, codes, np.maximum.reduceat(codes, offsets[:-1])
     for array in arrays:
         array.flags.writeable = False  # like mapped ones, so that one compiled loop serves both
-    return Segment(first, *arrays)
+    return Shard(first, *arrays)
 
 
-def build(evidence: Evidence, weights: Floats) -> Segment:
+def build(arrays: PassageArrays, weights: Floats) -> Shard:
     """A passage's weight multiplies its counts."""
-    first = int(evidence.passages[0])
-    numbers = evidence.passages - first
-    return _sealed(first, *_invert(evidence.links, evidence.bounds, numbers, weights))
+    first = int(arrays.passages[0])
+    numbers = arrays.passages - first
+    return _sealed(first, *_invert(arrays.steps, arrays.bounds, numbers, weights))
 
 
-def merge(segments: Sequence[Segment]) -> Segment:
+def merge(shards: Sequence[Shard]) -> Shard:
     """They must be in order, and span at most SPAN passages."""
     sizes, frequencies = np.zeros((2, TERM_COUNT), np.int64)
-    for segment in segments:
-        sizes[segment.terms] += np.diff(segment.offsets)
-        frequencies[segment.terms] += segment.frequencies
+    for shard in shards:
+        sizes[shard.terms] += np.diff(shard.offsets)
+        frequencies[shard.terms] += shard.frequencies
     free = sizes.cumsum() - sizes
     passages, codes = np.empty(sizes.sum(), "<u2"), np.empty(sizes.sum(), "u1")
-    for segment in segments:
-        _append(segment, segment.first - segments[0].first, free, passages, codes)
-    return _sealed(segments[0].first, sizes, frequencies, passages, codes)
+    for shard in shards:
+        _append(shard, shard.first - shards[0].first, free, passages, codes)
+    return _sealed(shards[0].first, sizes, frequencies, passages, codes)
 
 
 @checked
-def _append(segment: Segment, shift: int, free: Ints, passages: Ints, codes: Ints) -> None:
-    _, terms, offsets, _, own_passages, own_codes, _ = segment
+def _append(shard: Shard, shift: int, free: Ints, passages: Ints, codes: Ints) -> None:
+    _, terms, offsets, _, own_passages, own_codes, _ = shard
     for place, term in enumerate(terms):
         for posting in range(offsets[place], offsets[place + 1]):
             passages[free[term]] = own_passages[posting] + shift
@@ -113,21 +113,21 @@ def _append(segment: Segment, shift: int, free: Ints, passages: Ints, codes: Int
 
 
 @compiled
-def _count_terms(links: Links, first: int, end: int, counts: Floats) -> list[int]:
+def _count_terms(steps: Steps, first: int, end: int, counts: Floats) -> list[int]:
     """Adds a passage's expected counts to `counts`, and lists the terms that it touched."""
     touched = [0 for _ in range(0)]
     now, before = np.zeros(BASE_COUNT, np.float32), np.zeros(BASE_COUNT, np.float32)
     recent = [0 for _ in range(0)]  # the bases that may have been the last one said
-    for link in range(first, end):
+    for step in range(first, end):
         empty, present = 0.0, []
-        for arc in arcs_of(links.first_arc, link):
-            base = links.syllable[arc] // TONES
-            if links.syllable[arc] == EMPTY:
-                empty = links.posterior[arc]
-            elif links.posterior[arc] > WEAKEST_PAIR / 4:
+        for arc in arcs_of(steps.first_arc, step):
+            base = steps.syllable[arc] // TONES
+            if steps.syllable[arc] == EMPTY:
+                empty = steps.posterior[arc]
+            elif steps.posterior[arc] > WEAKEST_PAIR / 4:
                 if now[base] == 0:
                     present.append(base)
-                now[base] += links.posterior[arc]
+                now[base] += steps.posterior[arc]
         for base in present:
             if counts[base] == 0:
                 touched.append(base)
@@ -150,12 +150,12 @@ def _count_terms(links: Links, first: int, end: int, counts: Floats) -> list[int
 
 
 @compiled
-def _invert(links: Links, bounds: Ints, numbers: Ints, weights: Floats) -> tuple[Ints, ...]:
+def _invert(steps: Steps, bounds: Ints, numbers: Ints, weights: Floats) -> tuple[Ints, ...]:
     counts, sizes = np.zeros(TERM_COUNT, np.float32), np.zeros(TERM_COUNT, np.int64)
     frequencies, found = np.zeros(TERM_COUNT, np.int64), []
     for passage in range(len(bounds)):
         first, own, end = bounds[passage]
-        for term in _count_terms(links, first, min(end, own + RUN_ON), counts):
+        for term in _count_terms(steps, first, min(end, own + RUN_ON), counts):
             if counts[term] >= (WEAKEST_SYLLABLE if term < BASE_COUNT else WEAKEST_PAIR):
                 weighted = max(counts[term] * weights[passage], COUNTS[0])
                 code = min(round(np.log2(weighted / COUNTS[0]) * CODES_AN_OCTAVE), 255)
@@ -173,37 +173,37 @@ def _invert(links: Links, bounds: Ints, numbers: Ints, weights: Floats) -> tuple
 
 
 @compiled
-def _places(segment: Segment, terms: Ints) -> Ints:
-    """-1 for a term that the segment lacks."""
+def _places(shard: Shard, terms: Ints) -> Ints:
+    """-1 for a term that the shard lacks."""
     places = np.full(len(terms), -1)
     for number, term in enumerate(terms):
-        place = bisect(segment.terms, 0, len(segment.terms), term)
-        if place < len(segment.terms) and segment.terms[place] == term:
+        place = bisect(shard.terms, 0, len(shard.terms), term)
+        if place < len(shard.terms) and shard.terms[place] == term:
             places[number] = place
     return places
 
 
-def frequencies(segments: Sequence[Segment], terms: Ints) -> Floats:
+def frequencies(shards: Sequence[Shard], terms: Ints) -> Floats:
     """The expected number of passages that hold each term."""
-    return sum((_frequencies(each, terms) for each in segments), np.zeros(len(terms))) / WHOLE
+    return sum((_frequencies(each, terms) for each in shards), np.zeros(len(terms))) / WHOLE
 
 
 @compiled
-def _frequencies(segment: Segment, terms: Ints) -> Ints:
-    return np.array([segment.frequencies[p] if p >= 0 else 0 for p in _places(segment, terms)])
+def _frequencies(shard: Shard, terms: Ints) -> Ints:
+    return np.array([shard.frequencies[p] if p >= 0 else 0 for p in _places(shard, terms)])
 
 
 @compiled
 def best_passages(
-    segment: Segment, probes: Ints, gains: Ints, allowed: Ints, floor: int, scratch: Ints
+    shard: Shard, probes: Ints, gains: Ints, allowed: Ints, floor: int, scratch: Ints
 ) -> tuple[Ints, Ints]:
     """The passages whose sum, over the query's slots, of their best gain in each exceeds `floor`.
 
     A probe is a slot, a term and a row of `gains`, sorted by slot. `allowed` is empty, or has a
     flag a passage. `scratch` is three rows of SPAN, of which two are left as zeros.
     """
-    _, _, offsets, _, passages, codes, tops = segment
-    places, bounds = _places(segment, probes[:, 1]), np.zeros(probes[-1, 0] + 1, np.int64)
+    _, _, offsets, _, passages, codes, tops = shard
+    places, bounds = _places(shard, probes[:, 1]), np.zeros(probes[-1, 0] + 1, np.int64)
     for probe, place in enumerate(places):
         if place >= 0:
             slot, _, row = probes[probe]
@@ -228,7 +228,7 @@ def best_passages(
     found, scores = np.empty(count, np.int64), np.empty(count, np.int64)
     kept = 0
     for passage in touched[:count]:
-        number = segment.first + passage
+        number = shard.first + passage
         if total[passage] > floor and (not len(allowed) or allowed[min(number, len(allowed) - 1)]):
             found[kept], scores[kept] = number, total[passage]
             kept += 1

@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 
 from indexer.store import recordings
-from indexer.store.catalogue import Entry, checked, described
+from indexer.store.catalogue import CatalogueEntry, checked, described
 from indexer.store.database import Connection
 from indexer.store.recordings import Recording, printable
 from sdr.common.errors import SdrError
@@ -20,22 +20,22 @@ COLUMNS = {
 }
 
 
-def checked_row(record: Entry, name: str, line: int) -> Entry:
+def checked_row(record: CatalogueEntry, name: str, line: int) -> CatalogueEntry:
     try:
         return checked({field: cell for field, cell in record.items() if cell})
     except SdrError as error:
         raise SdrError(f"{name}, line {line}: {error}.") from error
 
 
-def read_catalogue(text: str, name: str) -> dict[str, Entry]:
+def read_catalogue(text: str, name: str) -> dict[str, CatalogueEntry]:
     """Entries by recording. An empty cell changes nothing."""
-    entries: dict[str, Entry] = {}
+    entries: dict[str, CatalogueEntry] = {}
     for line, record in read_records(text, name, COLUMNS, ("recording",)):
         entries.setdefault(record["recording"], {}).update(checked_row(record, name, line))
     return entries
 
 
-def apply(db: Connection, entries: dict[str, Entry]) -> list[str]:
+def apply(db: Connection, entries: dict[str, CatalogueEntry]) -> list[str]:
     """A row names a recording or the end of its path. Returns those that fit none, or several."""
     by_name = {recording.name: recording for recording in recordings.every(db)}
     by_ending: dict[str, list[Recording]] = {}

@@ -4,7 +4,7 @@ import re
 from datetime import date, time
 from pathlib import Path
 
-from indexer.store.catalogue import LONGEST_ENTRY, Entry
+from indexer.store.catalogue import LONGEST_ENTRY, CatalogueEntry
 from indexer.store.recordings import CATALOGUE_FIELDS, printable
 
 TAGS = {
@@ -20,7 +20,7 @@ STAMP = re.compile(
 )
 
 
-def _stamp_in(text: str) -> Entry:
+def _stamp_in(text: str) -> CatalogueEntry:
     for found in reversed(list(STAMP.finditer(text))):
         year, month, day, *clock = (int(part) for part in found.groups() if part)
         try:
@@ -31,7 +31,7 @@ def _stamp_in(text: str) -> Entry:
     return {}
 
 
-def guess(path: Path, tags: dict[str, str]) -> Entry:
+def guess(path: Path, tags: dict[str, str]) -> CatalogueEntry:
     """A date in the path counts for more than one in the tags."""
     entry = dict.fromkeys(CATALOGUE_FIELDS, "")
     for field, names in TAGS.items():

@@ -10,7 +10,7 @@ class Pattern(NamedTuple):
 
     source: Ints
     target: Ints
-    missed: Floats  # the weight of an edge that no link matches
+    missed: Floats  # the weight of an edge that no step matches
     # A row a syllable and a column an edge: how well they match. A last column gives the weight of
-    # stepping over an arc inside a phrase.
+    # skipping an arc inside a phrase.
     weights: Floats

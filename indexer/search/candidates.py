@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.index import postings
-from indexer.index.postings import COUNTS, SPAN, Segment, term_of
+from indexer.index.postings import COUNTS, SPAN, Shard, term_of
 from indexer.query.parsing import Query
 from indexer.query.similarity import ACCENT, FAR, NEAR, base_likeness
 from indexer.query.terms import Plan, spoken
@@ -105,7 +105,7 @@ def enough_for(plan: Plan, hits: int) -> tuple[int, int]:
     return least, least + SPARE_FOR_PHRASES * (2 < plan.longest <= LONG_PHRASE)
 
 
-def candidates(plan: Plan, segments: list[Segment], allowed: Ints, count: int) -> Ints:
+def candidates(plan: Plan, shards: list[Shard], allowed: Ints, count: int) -> Ints:
     """Best first, but a long phrase's come in passage order, with the passages just before.
 
     Like-sounding pairs are consulted only while they could still win a place.
@@ -113,26 +113,26 @@ def candidates(plan: Plan, segments: list[Segment], allowed: Ints, count: int) -
     wanted = list(_wanted(plan.query))
     slots = len({slot for each in wanted for slot in each.slots})
     for least, unread in ((ACCENT, NEAR), (FAR, 0.0)):
-        found, scores = _best(segments, _probes(wanted, least), allowed, count)
+        found, scores = _best(shards, _probes(wanted, least), allowed, count)
         enough = plan.longest > LONG_PHRASE or scores[-1:].sum() >= SCALE * slots * np.log1p(
             unread / NOISE
         )
         if len(found) == count and enough:
             break
     if len(found) < count:
-        found, _ = _best(segments, _probes(wanted, FAR, strays=True), allowed, count)
+        found, _ = _best(shards, _probes(wanted, FAR, strays=True), allowed, count)
     if plan.longest > LONG_PHRASE:
         found = np.union1d(found, found[: count // 2] - 1)
     return found[allowed.take(found, mode="clip")] if len(allowed) else found
 
 
-def _best(segments: list[Segment], probes: Ints, allowed: Ints, wanted: int) -> tuple[Ints, Ints]:
-    """Ties go to the later passage, so an earlier segment must beat the last place."""
+def _best(shards: list[Shard], probes: Ints, allowed: Ints, wanted: int) -> tuple[Ints, Ints]:
+    """Ties go to the later passage, so an earlier shard must beat the last place."""
     found, scores = np.zeros((2, 0), np.int64)
     scratch = np.zeros((3, SPAN), np.int32)
-    for segment in reversed(segments):
+    for shard in reversed(shards):
         floor = scores[-1] if len(scores) == wanted else 0
-        more, theirs = postings.best_passages(segment, probes, GAINS, allowed, floor, scratch)
+        more, theirs = postings.best_passages(shard, probes, GAINS, allowed, floor, scratch)
         if len(more) > wanted:
             kept = theirs >= np.partition(theirs, -wanted)[-wanted]
             more, theirs = more[kept], theirs[kept]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from indexer.index.passage_arrays import Evidence
+from indexer.index.passage_arrays import PassageArrays
 from indexer.query.terms import Plan, Term
 from indexer.search.matching import occurrences
 from indexer.search.scoring import LIKELY, confidence, tf
@@ -23,7 +23,7 @@ ANOTHER_HIT = 0.05  # the confidence that a passage's second match needs
 
 class Match(NamedTuple):
     share: float  # of its passage's score
-    first: int  # link
+    first: int  # step
     last: int
     confidence: float
     term: Term
@@ -75,7 +75,7 @@ class Results:
         return {**vars(self), "hits": [hit.as_json() for hit in self.hits]}
 
 
-def matches(plan: Plan, vector: Floats, evidence: Evidence, passage: int) -> list[Match]:
+def matches(plan: Plan, vector: Floats, arrays: PassageArrays, passage: int) -> list[Match]:
     """Best first. Those of different terms may overlap."""
     found = []
     for term, weight in zip(plan.terms, vector.tolist(), strict=True):
@@ -83,8 +83,8 @@ def matches(plan: Plan, vector: Floats, evidence: Evidence, passage: int) -> lis
             size = len(term.bases)
             least = ANOTHER_HIT ** (max(size, 2) / 2)
             for first, last, count in occurrences(
-                evidence.links,
-                evidence.bounds[passage],
+                arrays.steps,
+                arrays.bounds[passage],
                 plan.pattern,
                 *term[:2],
                 plan.run_on,
@@ -98,11 +98,16 @@ def matches(plan: Plan, vector: Floats, evidence: Evidence, passage: int) -> lis
 
 
 def make_hit(
-    recording: Recording, evidence: Evidence, passage: int, match: Match, score: float, sure: float
+    recording: Recording,
+    arrays: PassageArrays,
+    passage: int,
+    match: Match,
+    score: float,
+    sure: float,
 ) -> Hit:
-    low, _, high = evidence.bounds[passage].tolist()
+    low, _, high = arrays.bounds[passage].tolist()
     low, high = max(low, match.first - 2 * CONTEXT), min(high, match.last + 1 + 2 * CONTEXT)
-    sets = evidence.stored_sets[low:high]
+    sets = arrays.stored_sets[low:high]
     said, written = sets["said"].tolist(), characters(sets)
     places = [place for place, syllable in enumerate(said) if syllable < EMPTY]
     first, end = bisect_left(places, match.first - low), bisect_right(places, match.last - low)
@@ -112,7 +117,7 @@ def make_hit(
     if likely and match.term.span and match.term.span.characters:
         # Homophones cannot be told apart by ear, so the user's own spelling is the best guess.
         text, pinyin[1] = match.term.span.characters, list(match.term.names)
-    start, finish = evidence.times(match.first)[0], evidence.times(match.last)[1]
+    start, finish = arrays.times(match.first)[0], arrays.times(match.last)[1]
     return Hit(
         recording.name,
         start,

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from indexer.index.passage_arrays import Links, arcs_of
+from indexer.index.passage_arrays import Steps, arcs_of
 from indexer.query.pattern import Pattern
 from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
 
 
 @compiled
-def _weigh(links: Links, first: int, end: int, weights: Floats) -> Floats:
-    first_arc, syllable, posterior = links.first_arc, links.syllable, links.posterior
+def _weigh(steps: Steps, first: int, end: int, weights: Floats) -> Floats:
+    first_arc, syllable, posterior = steps.first_arc, steps.syllable, steps.posterior
     heard = np.zeros((end - first, weights.shape[1]), np.float32)
-    for link in range(first, end):
-        sums = heard[link - first]
-        for arc in arcs_of(first_arc, link):
+    for step in range(first, end):
+        sums = heard[step - first]
+        for arc in arcs_of(first_arc, step):
             row, share = np.uint16(syllable[arc]), posterior[arc]
             for column in range(len(sums)):
                 sums[column] += share * weights[row, column]
@@ -23,18 +23,18 @@ def _weigh(links: Links, first: int, end: int, weights: Floats) -> Floats:
 
 @compiled
 def _starts(
-    links: Links, first: int, heard: Floats, pattern: Pattern, low: int, high: int, ends: Ints
+    steps: Steps, first: int, heard: Floats, pattern: Pattern, low: int, high: int, ends: Ints
 ) -> Floats:
-    """For each link, the weight of the matches of nodes `low` to `high` that begin there.
+    """For each step, the weight of the matches of nodes `low` to `high` that begin there.
 
     A backward pass: `ahead[n, q]` is the weight of finishing from query node q at lattice node n.
-    If `ends` has room, it gets the link at which each link's heaviest match ends.
+    If `ends` has room, it gets the step at which each step's heaviest match ends.
     """
-    sources, targets, reach, onward = links.source, links.target, links.reach, links.onward
+    sources, targets, reach, onward = steps.source, steps.target, steps.reach, steps.onward
     source, target, missed = pattern.source, pattern.target, pattern.missed
     count, width, locating = len(heard), high - low + 1, len(ends) > 0
     edges = np.flatnonzero((source >= low) & (target <= high))[::-1]
-    origin, step_over = sources[first], heard.shape[1] - 1
+    origin, skipping = sources[first], heard.shape[1] - 1
     ahead = np.zeros((targets[first + count - 1] - origin + 1, width))
     finish = np.zeros(ahead.shape if locating else (1, 1), np.int64)
     unheard = np.zeros(width)  # the weight of missing all that is left
@@ -42,38 +42,38 @@ def _starts(
     for edge in edges:
         unheard[source[edge] - low] += missed[edge] * unheard[target[edge] - low]
     starts, here, last = np.empty(count), np.zeros(width), np.zeros(width, np.int64)
-    for link in range(count - 1, -1, -1):
-        node, after = sources[first + link] - origin, targets[first + link] - origin
-        going_on = onward[first + link]
+    for step in range(count - 1, -1, -1):
+        node, after = sources[first + step] - origin, targets[first + step] - origin
+        going_on = onward[first + step]
         for q in range(width):
             here[q] = 0.0
         for edge in edges:
             q, to = source[edge] - low, target[edge] - low
             longer = going_on * ahead[after, to]
-            match, miss = heard[link, edge] * (longer + unheard[to]), missed[edge] * here[to]
+            match, miss = heard[step, edge] * (longer + unheard[to]), missed[edge] * here[to]
             if locating and match + miss > here[q]:
-                end = finish[after, to] if longer > unheard[to] else link
+                end = finish[after, to] if longer > unheard[to] else step
                 last[q] = end if match > miss else last[to]
             here[q] += match + miss
-        starts[link] = reach[first + link] * here[0]
+        starts[step] = reach[first + step] * here[0]
         for q in range(1, width - 1):
-            skip = heard[link, step_over] * going_on * ahead[after, q]
+            skip = heard[step, skipping] * going_on * ahead[after, q]
             ahead[node, q] += here[q] + skip
             if locating:
                 finish[node, q] = last[q] if here[q] > skip else finish[after, q]
         if locating:
-            ends[link] = last[0] if here[0] > 0 else link
+            ends[step] = last[0] if here[0] > 0 else step
     return starts
 
 
 @compiled
 def expected_counts(
-    links: Links, bounds: Ints, pattern: Pattern, terms: Ints, run_on: int
+    steps: Steps, bounds: Ints, pattern: Pattern, terms: Ints, run_on: int
 ) -> Floats:
     """Each term's count in each passage.
 
     A term is the part of the graph between two nodes. A match belongs to the passage in which it
-    begins, and may run on for `run_on` links.
+    begins, and may run on for `run_on` steps.
     """
     counts = np.zeros((len(bounds), len(terms)))
     nowhere = np.zeros(0, np.int64)
@@ -81,40 +81,40 @@ def expected_counts(
         first, own, end = bounds[passage]
         if own == first:
             continue
-        heard = _weigh(links, first, min(end, own + run_on), pattern.weights)
-        reach = links.reach[first:own]
+        heard = _weigh(steps, first, min(end, own + run_on), pattern.weights)
+        reach = steps.reach[first:own]
         for term in range(len(terms)):
             low, high = terms[term]
             if high > low + 1:
-                starts = _starts(links, first, heard, pattern, low, high, nowhere)
+                starts = _starts(steps, first, heard, pattern, low, high, nowhere)
                 counts[passage, term] = starts[: own - first].sum()
                 continue
             for edge in range(len(pattern.source)):  # one syllable needs no recursion
                 if pattern.source[edge] == low and pattern.target[edge] == high:
-                    for link in range(own - first):
-                        counts[passage, term] += heard[link, edge] * reach[link]
+                    for step in range(own - first):
+                        counts[passage, term] += heard[step, edge] * reach[step]
     return counts
 
 
 @compiled
 def occurrences(
-    links: Links, bounds: Ints, pattern: Pattern, low: int, high: int, run_on: int, least: float
+    steps: Steps, bounds: Ints, pattern: Pattern, low: int, high: int, run_on: int, least: float
 ) -> list[tuple[int, int, float]]:
-    """A term's best match in one passage and others above `least`: first link, last link, weight.
+    """A term's best match in one passage and others above `least`: first step, last step, weight.
 
     Matches that overlap are one occurrence.
     """
     first, own, end = bounds
-    heard = _weigh(links, first, min(end, own + run_on), pattern.weights)
+    heard = _weigh(steps, first, min(end, own + run_on), pattern.weights)
     ends = np.zeros(len(heard), np.int64)
-    starts = _starts(links, first, heard, pattern, low, high, ends)[: own - first]
+    starts = _starts(steps, first, heard, pattern, low, high, ends)[: own - first]
     found: list[tuple[int, int, float]] = [(0, 0, 0.0) for _ in range(0)]
     while True:
         best, weight = starts.argmax(), 0.0
         if starts[best] <= (least if found else 0.0):
             return found
-        for link in range(min(ends[best] + 1, len(starts))):
-            if ends[link] >= best:
-                weight += starts[link]
-                starts[link] = 0.0
+        for step in range(min(ends[best] + 1, len(starts))):
+            if ends[step] >= best:
+                weight += starts[step]
+                starts[step] = 0.0
         found.append((first + best, first + ends[best], weight))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.index.passage_arrays import Evidence
-from indexer.index.postings import Segment, frequencies, term_of
+from indexer.index.passage_arrays import PassageArrays
+from indexer.index.postings import Shard, frequencies, term_of
 from indexer.index.weights import passage_weights
 from indexer.query.parsing import Role
 from indexer.query.terms import Plan
@@ -30,28 +30,28 @@ def idf(frequency: Floats, total: int) -> Floats:
     return np.log(1 + (total + 1) / (frequency + 1))
 
 
-def query_vector(plan: Plan, segments: list[Segment], total: int) -> Floats:
+def query_vector(plan: Plan, shards: list[Shard], total: int) -> Floats:
     """A phrase is taken to be as rare as its rarest pair."""
     parts = [[term_of(p) for p in pairwise(t.bases)] or [term_of(t.bases)] for t in plan.terms]
     terms = np.array([term for part in parts for term in part])
-    frequency = frequencies(segments, terms)
+    frequency = frequencies(shards, terms)
     rarest = np.minimum.reduceat(frequency, np.cumsum([0, *map(len, parts[:-1])]))
     vector = idf(rarest, total) * [term.boost for term in plan.terms]
     return vector / np.linalg.norm(vector)
 
 
-class Scores(NamedTuple):
+class PassageScores(NamedTuple):
     """A row a passage."""
 
     score: Floats
     coverage: Floats  # the confidence that it holds everything that was asked for
 
 
-def score_passages(plan: Plan, vector: Floats, evidence: Evidence) -> Scores:
+def score_passages(plan: Plan, vector: Floats, arrays: PassageArrays) -> PassageScores:
     nodes = np.array([term[:2] for term in plan.terms])
-    counts = expected_counts(evidence.links, evidence.bounds, plan.pattern, nodes, plan.run_on)
+    counts = expected_counts(arrays.steps, arrays.bounds, plan.pattern, nodes, plan.run_on)
     syllables = np.array([len(term.bases) for term in plan.terms])
-    score = tf(counts, syllables) @ vector * passage_weights(evidence)
+    score = tf(counts, syllables) @ vector * passage_weights(arrays)
     sure: dict[Role, list[Floats]] = {role: [] for role in Role}
     for column, term in enumerate(plan.terms):
         if term.span:
@@ -63,4 +63,4 @@ def score_passages(plan: Plan, vector: Floats, evidence: Evidence) -> Scores:
         score *= np.minimum(quoted / LIKELY, 1)
     for excluded in sure[Role.EXCLUDED]:
         score *= np.where(excluded < EXCLUDING, 1 - excluded, 0)
-    return Scores(score, np.min(needed, 0))
+    return PassageScores(score, np.min(needed, 0))

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from indexer.index import merging, passage_arrays
-from indexer.index.passage_arrays import Evidence
+from indexer.index.passage_arrays import PassageArrays
 from indexer.query.parsing import Query
 from indexer.query.terms import Plan, plan
 from indexer.search.candidates import candidates, enough_for
 from indexer.search.hits import Hit, make_hit, matches
-from indexer.search.scoring import LIKELY, Scores, query_vector, score_passages
+from indexer.search.scoring import LIKELY, PassageScores, query_vector, score_passages
 from indexer.search.vectors import Vectors, load_terms, network_counts
 from indexer.store import recordings
 from indexer.store.database import Connection, stamp
@@ -38,15 +38,15 @@ class Scored:
     vector: Floats
     passages: Ints
     recordings: Ints
-    scores: Scores
-    held: list[Evidence]  # of all the rows in turn, or empty if they are too many to hold
+    scores: PassageScores
+    held: list[PassageArrays]  # of all the rows in turn, or empty if they are too many to hold
 
     def best(self, most: int) -> Ints:
         order = np.lexsort((self.passages, -self.scores.score))[:most]
         return order[self.scores.score[order] > 0]
 
-    def read(self, db: Connection, rows: Ints) -> Iterator[tuple[Evidence, int]]:
-        """For each row, evidence that holds its passage, and its place there."""
+    def read(self, db: Connection, rows: Ints) -> Iterator[tuple[PassageArrays, int]]:
+        """For each row, arrays that holds its passage, and its place there."""
         for chunk in _in_chunks(self.passages[rows]):
             parts = self.held or [passage_arrays.load(db, chunk, self.plan.run_on)]
             places = {n: (p, place) for p in parts for place, n in enumerate(p.passages.tolist())}
@@ -77,7 +77,7 @@ class Searcher:
 
     def __init__(self, db: Connection, folder: Path) -> None:
         self.stamp = stamp(db, "passages")
-        self.segments, self.total, gone = merging.open_segments(db, folder)
+        self.shards, self.total, gone = merging.open_shards(db, folder)
         self.present = _flags(gone, False) if gone else EVERYTHING
         self.whole = passage_arrays.load_all(db) if self.total <= merging.SMALL_ARCHIVE else None
         self.terms = load_terms(db)
@@ -88,7 +88,7 @@ class Searcher:
 
     def prepare(self, query: Query) -> tuple[Plan, Floats]:
         planned = plan(query, self.fragments)
-        return planned, query_vector(planned, self.segments, self.total)
+        return planned, query_vector(planned, self.shards, self.total)
 
     def vectors(self, db: Connection) -> Vectors:
         if self._vectors is None:
@@ -121,12 +121,12 @@ class Searcher:
         if self.whole:
             scored = _score_parts(planned, vector, [self.whole])
         elif cosines and self._ranges:  # each of these recordings needs a passage to show
-            chosen = candidates(planned, self.segments, allowed, enough_for(planned, limit)[0])
+            chosen = candidates(planned, self.shards, allowed, enough_for(planned, limit)[0])
             chosen = np.union1d(chosen, [self._ranges[number][0] for number in among or ()])
             scored = _score_parts(planned, vector, _loaded(db, planned, chosen))
         else:
             least, most = enough_for(planned, limit)
-            chosen = candidates(planned, self.segments, allowed, most)
+            chosen = candidates(planned, self.shards, allowed, most)
             first, spare = np.split(chosen, [least if least < most else len(chosen)])
             scored = _score_parts(planned, vector, _loaded(db, planned, first))
             if len(spare) and (scored.scores.coverage >= SETTLED).sum() < limit:
@@ -141,12 +141,12 @@ class Searcher:
         return scored
 
 
-def _loaded(db: Connection, planned: Plan, passages: Ints) -> Iterator[Evidence]:
+def _loaded(db: Connection, planned: Plan, passages: Ints) -> Iterator[PassageArrays]:
     chunks = _in_chunks(passages.astype(np.int64))
     return (passage_arrays.load(db, chunk, planned.run_on) for chunk in chunks)
 
 
-def _score_parts(planned: Plan, vector: Floats, parts: Iterable[Evidence]) -> Scored:
+def _score_parts(planned: Plan, vector: Floats, parts: Iterable[PassageArrays]) -> Scored:
     scored = (
         Scored(planned, vector, p.passages, p.recordings, score_passages(planned, vector, p), [p])
         for p in parts
@@ -158,7 +158,7 @@ def _joined(first: Scored, second: Scored) -> Scored:
     columns = [(each.passages, each.recordings, *each.scores) for each in (first, second)]
     passages, owners, *scores = map(np.concatenate, zip(*columns, strict=True))
     held = first.held + second.held if len(passages) <= CHUNK else []
-    return Scored(first.plan, first.vector, passages, owners, Scores(*scores), held)
+    return Scored(first.plan, first.vector, passages, owners, PassageScores(*scores), held)
 
 
 def top_hits(db: Connection, scored: Scored, limit: int, weak: int) -> list[Hit]:

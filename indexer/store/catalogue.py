@@ -12,7 +12,7 @@ LONGEST_ENTRY = 2000  # characters
 DATE = re.compile(r"(\d{4})(?:(\d\d)(\d\d)|(?:[-./年] ?(\d\d?)(?:[-./月] ?(\d\d?))?)?[年月日号]?)")
 TIME = re.compile(r"(\d\d?)[-:.时点]?(\d\d)分?(?:[-:.]?(\d\d)(?:\.\d+)?)?Z? ?([AP]M)?", re.I)
 
-Entry = dict[str, str]
+CatalogueEntry = dict[str, str]
 
 
 def read_date(text: str) -> str:
@@ -36,7 +36,7 @@ def _read_time(text: str) -> str:
         raise SdrError(f"{text} is not a time of day, such as 07:00") from error
 
 
-def checked(entry: Entry) -> Entry:
+def checked(entry: CatalogueEntry) -> CatalogueEntry:
     """With its date and time in ISO form. A date may bring its time with it."""
     entry = {field: entry[field].strip() for field in CATALOGUE_FIELDS if field in entry}
     for field, value in entry.items():
@@ -52,5 +52,5 @@ def checked(entry: Entry) -> Entry:
     return entry
 
 
-def described(recording: Recording, entry: Entry) -> Recording:
+def described(recording: Recording, entry: CatalogueEntry) -> Recording:
     return replace(recording, **entry)  # type: ignore[arg-type]

@@ -16,8 +16,8 @@ LONGEST: Frames = 36 * FRAME_RATE
 MOST_SETS = 2000  # in a passage; only a lattice with no times comes near it
 MOST_ARCS = 255  # in a set
 # An arc is stored as its distance below its set's best, so that storing it again changes nothing.
-STEP = 0.06  # natural log
-WEIGHTS = np.exp(-STEP * np.arange(256)).astype(np.float32)
+CODE_WIDTH = 0.06  # natural log
+WEIGHTS = np.exp(-CODE_WIDTH * np.arange(256)).astype(np.float32)
 
 STORED_SET = np.dtype(
     [
@@ -57,7 +57,7 @@ def cut(network: Network) -> list[Passage]:
 
 
 def _codes(shares: Floats) -> Ints:
-    return np.round(-np.log(np.maximum(shares, 1e-30)) / STEP).clip(0, 255)
+    return np.round(-np.log(np.maximum(shares, 1e-30)) / CODE_WIDTH).clip(0, 255)
 
 
 def _store(network: Network) -> Passage:

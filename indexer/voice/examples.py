@@ -3,7 +3,7 @@
 import numpy as np
 
 from indexer.archive import Archive
-from indexer.index.passage_arrays import Evidence
+from indexer.index.passage_arrays import PassageArrays
 from indexer.query.parsing import parse
 from indexer.query.similarity import base_likeness
 from indexer.search.hits import Hit, Match, Results, make_hit
@@ -55,13 +55,13 @@ def _stretch(network: Network, start: Seconds, end: Seconds) -> Network:
     return network.split(np.searchsorted(middles, [start, end]).tolist())[0]
 
 
-def _best_warping(example: Floats, evidence: Evidence, passage: int) -> tuple[float, int, int]:
-    """Its cost, first link and last link."""
-    first, own, end = evidence.bounds[passage].tolist()
-    links, end = evidence.links, min(end, own + 2 * len(example))
-    offsets = links.first_arc[first : end + 1]
+def _best_warping(example: Floats, arrays: PassageArrays, passage: int) -> tuple[float, int, int]:
+    """Its cost, first step and last step."""
+    first, own, end = arrays.bounds[passage].tolist()
+    steps, end = arrays.steps, min(end, own + 2 * len(example))
+    offsets = steps.first_arc[first : end + 1]
     arcs, sets = slice(offsets[0], offsets[-1]), np.repeat(np.arange(end - first), np.diff(offsets))
-    table = _by_base(sets, links.syllable[arcs], links.posterior[arcs], end - first)
+    table = _by_base(sets, steps.syllable[arcs], steps.posterior[arcs], end - first)
     # With roots (Bhattacharyya), a doubtful sound is as like itself as a sure one.
     alike = np.sqrt(example[:, :-1]) @ base_likeness() @ np.sqrt(table[:, :-1]).T
     empties = (-np.log(each[:, -1] + 1e-4) for each in (table, example))

@@ -7,7 +7,7 @@ from typing import Any
 
 from indexer.ingest import catalogue_table
 from indexer.query.parsing import QueryError, parse
-from indexer.store.catalogue import Entry
+from indexer.store.catalogue import CatalogueEntry
 from indexer.store.database import Connection
 from indexer.store.recordings import CATALOGUE_FIELDS
 from indexer.voice.forms import Field, Form, one_of
@@ -55,13 +55,13 @@ def _strings(value: Any, what: str) -> list[str]:
     return value
 
 
-def _directory(path: Path, encoding: str) -> list[Entry]:
+def _directory(path: Path, encoding: str) -> list[CatalogueEntry]:
     columns = {name: catalogue_table.COLUMNS[name] for name in CATALOGUE_FIELDS}
     records = read_records(read_file(path, encoding), str(path), columns, ())
     return [catalogue_table.checked_row(record, str(path), line) for line, record in records]
 
 
-def _field(name: str, options: Any, folder: Path, directory: list[Entry]) -> Field:
+def _field(name: str, options: Any, folder: Path, directory: list[CatalogueEntry]) -> Field:
     if name not in KEYWORDS or not isinstance(options, dict):
         raise SdrError(f"{name} is not one of the catalogue's fields, {', '.join(KEYWORDS)}")
     if unknown := options.keys() - {"keywords", "list", "grammar"}:

@@ -16,8 +16,8 @@ from tests.support import (
 @given(small)
 def test_postings_hold_each_pairs_expected_count(lattice):
     network, stored = stored_form(lattice)
-    segment, paths = postings.build(stored, np.ones(1)), list(network_paths(network))
-    listed = dict(zip(segment.terms.tolist(), postings.COUNTS[segment.codes], strict=True))
+    shard, paths = postings.build(stored, np.ones(1)), list(network_paths(network))
+    listed = dict(zip(shard.terms.tolist(), postings.COUNTS[shard.codes], strict=True))
     expected = sum(expected_count(paths, [ma, "shi4"]) for ma in ("ma1", "ma3"))
     term = postings.term_of([BASE_NUMBERS["ma"], BASE_NUMBERS["shi"]])
     assert listed.get(term, 0) == pytest.approx(expected, rel=0.03, abs=0.03)

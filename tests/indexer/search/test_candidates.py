@@ -32,18 +32,18 @@ def test_a_syllable_that_could_be_two_is_not_crowded_out_by_its_halves(planted, 
 
 
 @given(st.lists(st.sampled_from(CHATTER), min_size=1, max_size=4), st.integers(1, 9))
-def test_skipping_what_cannot_win_changes_no_candidate(chatter_in_segments, words, count):
-    planned, several = plan(parse(" ".join(words)), ()), chatter_in_segments
+def test_skipping_what_cannot_win_changes_no_candidate(chatter_in_shards, words, count):
+    planned, several = plan(parse(" ".join(words)), ()), chatter_in_shards
     chosen = [
-        candidates(planned, segments, np.zeros(0, bool), count).tolist()
-        for segments in (several, [postings.merge(several)])
+        candidates(planned, shards, np.zeros(0, bool), count).tolist()
+        for shards in (several, [postings.merge(several)])
     ]
     assert chosen[0] == chosen[1]
 
 
 @pytest.fixture(scope="module")
-def chatter_in_segments():
-    rng, segments = np.random.default_rng(0), []
+def chatter_in_shards():
+    rng, shards = np.random.default_rng(0), []
     for first in range(1, 40, 8):
         rows = []
         for number in range(first, first + 8):
@@ -54,5 +54,5 @@ def chatter_in_segments():
             ]
             lattice = parse_slf("\n".join([f"I={n} t={n / 4}" for n in range(7)] + links))
             rows.append((number, number, *passages.cut(collapse(lattice))[0][:3]))
-        segments.append(postings.build(passage_arrays.of_passages(rows), np.ones(8)))
-    return segments
+        shards.append(postings.build(passage_arrays.of_passages(rows), np.ones(8)))
+    return shards

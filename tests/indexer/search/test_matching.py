@@ -28,7 +28,7 @@ def counted(stored, phrase):
     size, weights = len(phrase), np.zeros((EMPTY + 1, len(phrase) + 1), np.float32)
     weights[[NUMBERS[name] for name in phrase], range(size)] = weights[EMPTY, size] = 1
     pattern = Pattern(np.arange(size), np.arange(size) + 1, np.zeros(size), weights)
-    return expected_counts(stored.links, stored.bounds, pattern, np.array([[0, size]]), 9).sum()
+    return expected_counts(stored.steps, stored.bounds, pattern, np.array([[0, size]]), 9).sum()
 
 
 @given(lattices(), phrases)
