@@ -73,10 +73,14 @@ def demo(
 
 
 for command in (
-    indexing.index, searching.search, evaluating.evaluate, evaluating.qrels, serve, transcribe,
-    keeping.status, keeping.remove, keeping.relocate, keeping.export, keeping.import_,
-    cataloguing.catalogue, model, fragments, train, tune, adapt,
-):  # fmt: skip
+    *indexing.COMMANDS,
+    *searching.COMMANDS,
+    *evaluating.COMMANDS,
+    *keeping.COMMANDS,
+    *cataloguing.COMMANDS,
+    *(serve, transcribe, model),
+    *(fragments, train, tune, adapt),
+):
     cli.add_command(command)
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from benchmarks.common import indexed, judged, table, work_option
-from indexer.evaluation import comparison
 from indexer.evaluation.recognition_error import error_rates, read_transcripts
-from indexer.store import recordings
+from indexer.index.passage_arrays import kept_lattices
+from indexer.store import passages, recordings
 from sdr import Settings
 from sdr.common.tables import read_file
 from sdr.lm.fragments import by_length
@@ -21,12 +21,12 @@ def sizes(archive):
     with archive.database.reading() as db:
         numbers = recordings.names(db)
         for number in numbers:
-            network = recordings.network(db, number)
+            network = passages.joined_network(db, number)
             totals.update(
                 network_nodes=len(network) + 1,
                 network_arcs=len(network.arcs) + len(network.crossings),
             )
-            for lattice in comparison.kept_lattices(db, number):
+            for lattice in kept_lattices(db, number):
                 totals.update(lattice_nodes=len(lattice.times), lattice_arcs=len(lattice.source))
     return [
         f"{totals[f'{form}_{part}'] / len(numbers):,.0f}"
@@ -67,7 +67,7 @@ def main(folders, transcripts, queries, qrels, model, work):
         complexities.append([name, *sizes(archive)])
         for ranking in ("paper", "default"):
             result = archive.evaluate(*judged(queries, qrels), ranking)
-            forms = comparison.compare(archive, result, ranking).values()
+            forms = archive.compare(result, ranking).values()
             p_values = " / ".join(f"{form['p_value']:.4f}" for form in forms if form["p_value"])
             retrieval.append([name, ranking, *(form["map"] for form in forms), p_values])
     lengths = by_length(Model.named(model).language(UNITS).keys)

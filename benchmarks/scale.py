@@ -21,7 +21,8 @@ from benchmarks.text_search import Fts5, Whoosh
 from indexer import Archive
 from indexer.evaluation.measures import measure
 from indexer.index import merging
-from indexer.store.passages import STORED_SET
+from indexer.store import passages
+from indexer.store.passage_coding import STORED_SET
 from sdr.lattice.network import EMPTY
 from sdr.mandarin.syllables import BASES, TONES
 
@@ -41,9 +42,9 @@ def milliseconds(search, queries):
 def one_best(archive):
     names = np.array(BASES)
     with archive.database.reading() as db:
-        for number, sets in db.execute("SELECT id, sets FROM passages"):
-            path = np.frombuffer(sets, STORED_SET)["path"]
-            yield number, names[path[path < EMPTY] // TONES].tolist()
+        for row in passages.every(db):
+            path = np.frombuffer(row.sets, STORED_SET)["path"]
+            yield row.id, names[path[path < EMPTY] // TONES].tolist()
 
 
 def top_ten_map(archive, queries, qrels):

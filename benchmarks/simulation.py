@@ -12,8 +12,8 @@ from indexer import Archive
 from indexer.evaluation.recognition_error import read_transcripts
 from indexer.index import merging
 from indexer.ingest.batch import POSTINGS_EVERY
-from indexer.store import recordings
-from indexer.store.recordings import Content, Recording
+from indexer.store import tracks
+from indexer.store.recordings import Recording
 from sdr.common.tables import read_file
 from sdr.common.time import FRAME_RATE
 from sdr.lattice.lattice import ranges
@@ -23,6 +23,8 @@ from sdr.lm.ngram import ROOT, advance
 from sdr.mandarin.hanzi import read_text
 from sdr.mandarin.syllables import BASES, TONES
 from sdr.model import WORDS, Model
+from sdr.text.tokens import tokens
+from sdr.text.transcription import Track
 
 BLOCK, BLOCKS_AN_HOUR = 100, 144  # syllables of running text; four syllables a second
 
@@ -99,9 +101,9 @@ class Simulation:
         truth = read_transcripts(read_file(folder / "utterances.tsv"), "")
         self.real = [indexed(folder / name, work / name, work) for name in CONDITIONS]
         self.confusions = [Confusions(archive, truth) for archive in self.real]
-        tokens, syllables = text.tokens[text.tokens != BREAK], text.syllables()[0]
-        characters, generated = generated_text(len(tokens))
-        self.characters = "".join(text.words[token][0] for token in tokens.tolist()) + characters
+        written, syllables = text.tokens[text.tokens != BREAK], text.syllables()[0]
+        characters, generated = generated_text(len(written))
+        self.characters = "".join(text.words[token][0] for token in written.tolist()) + characters
         self.syllables = np.r_[syllables[syllables != BREAK], generated].astype(int)
 
     def planted(self, folder):
@@ -123,7 +125,7 @@ class Simulation:
             0, f"simulated{hour}", *facts, programme=f"show{hour % 24}", date=date
         )
         with archive.database.writing() as db:
-            recordings.save(db, recording, Content(network, np.zeros((0, 3)), []))
+            tracks.save(db, recording, [Track(network, tokens(network.sets), 3600, 1)])
         merging.update(archive.database, POSTINGS_EVERY)
 
     def relevant(self, queries, hours):

@@ -5,10 +5,10 @@ import wave
 
 import numpy as np
 
-from indexer.store import recordings
+from indexer.store import tracks
 from indexer.store.database import Database
 from indexer.store.recordings import Recording, printable
-from sdr.audio.stream import SeekPoint, read_stretch
+from sdr.audio.stream import read_stretch
 from sdr.common.arrays import Floats
 from sdr.common.errors import MediaError, SdrError
 from sdr.common.time import Seconds
@@ -30,7 +30,12 @@ def audio_problem(recording: Recording) -> str | None:
 
 
 def read_clip(
-    database: Database, recording: Recording, start: Seconds, end: Seconds, rate: int
+    database: Database,
+    recording: Recording,
+    start: Seconds,
+    end: Seconds,
+    rate: int,
+    track: int = 0,
 ) -> Floats:
     if not 0 <= start < end or end - start > LONGEST_CLIP:
         raise SdrError(f"A clip must end after it starts, and last at most {LONGEST_CLIP} seconds.")
@@ -39,8 +44,8 @@ def read_clip(
     if audio_problem(recording):
         raise MediaError(f"The audio is not at {printable(recording.audio or recording.path)}.")
     with database.reading() as db:
-        marks = [SeekPoint(t, int(b), s) for t, b, s in recordings.marks(db, recording.id).tolist()]
-    return read_stretch(recording.audio_path, start, end, recording.track, marks, rate)
+        row = tracks.get(db, recording.id, track)
+    return read_stretch(recording.audio_path, start, end, row.stream, row.seek_points, rate)
 
 
 def as_wav(samples: Floats, rate: int) -> bytes:

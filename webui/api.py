@@ -13,13 +13,11 @@ from indexer.evaluation import assessment, trec
 from indexer.query.parsing import parse
 from indexer.search.hits import Results
 from indexer.search.spreadsheet import hits_csv
-from indexer.store import judgements, recordings
+from indexer.store import judgements, passages
 from indexer.store.recordings import Recording
-from indexer.voice.examples import search_like
 from sdr.common.tables import decode
 from sdr.text import subtitles
 from sdr.text.lines import lines_json
-from sdr.text.tokens import tokens
 from webui import context
 from webui.context import archive, number
 
@@ -50,7 +48,7 @@ def search() -> Json:
 def search_csv() -> Response:
     limit, weak = (int(number(name, MOST_HITS, 0, MOST_HITS)) for name in ("limit", "weak"))
     results = archive().search(request.args.get("q", ""), limit, weak=weak)
-    return _file(hits_csv(archive(), results), "text/csv", f"{results.query[:60]}.csv")
+    return _file(hits_csv(archive().database, results), "text/csv", f"{results.query[:60]}.csv")
 
 
 @blueprint.get("/status")
@@ -92,7 +90,7 @@ def describe(key: int) -> Json:
 def transcript(key: int, kind: str) -> Response | Json:
     found = context.recording(key)
     with archive().database.reading() as db:
-        spoken = tokens(recordings.network(db, key).sets)
+        spoken = passages.transcript(db, key)
     if kind == "json":
         return {"lines": lines_json(spoken)}
     text = subtitles.render(spoken, kind, found.name).encode()
@@ -123,7 +121,7 @@ def waveform(key: int) -> Json:
 
 def like_results(key: int, limit: int) -> Results:
     found, start, end = _stretch(key)
-    return search_like(archive(), found.id, start, end, limit)
+    return archive().search_like(found.id, start, end, limit)
 
 
 @blueprint.get("/recordings/<int:key>/like")
@@ -147,7 +145,7 @@ def judge() -> Json:
             )
     with archive().database.writing() as db:
         judgements.record(db, judgements.add_query(db, text), found.id, start, relevant)
-    return {"average_precision": assessment.average_precision(archive(), text)}
+    return {"average_precision": assessment.average_precision(archive().searcher, text)}
 
 
 @blueprint.get("/<any('qrels.txt', 'queries.tsv'):name>")
@@ -160,7 +158,7 @@ def judgement_file(name: str) -> Response:
 
 @blueprint.get("/evaluation")
 def evaluation() -> Json:
-    return assessment.report(archive()) or {"map": None, "queries": 0}
+    return assessment.report(archive().searcher) or {"map": None, "queries": 0}
 
 
 @blueprint.post("/evaluation")
@@ -171,5 +169,5 @@ def upload() -> Json:
     texts = (
         decode(request.files[n].read(), f"The {n} file", encoding) for n in ("queries", "qrels")
     )
-    warnings = assessment.upload(archive(), *texts)
+    warnings = assessment.upload(archive().searcher, *texts)
     return evaluation() | {"warnings": warnings}

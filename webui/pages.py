@@ -11,9 +11,8 @@ from indexer import clips
 from indexer.evaluation import assessment
 from indexer.query.parsing import QueryError
 from indexer.search.hits import Results
-from indexer.store import judgements, recordings
+from indexer.store import judgements, passages, recordings
 from sdr.text.lines import lines
-from sdr.text.tokens import tokens
 from webui import api, context, drawing, results
 from webui.context import archive, number
 from webui.strings import translate
@@ -36,9 +35,7 @@ def search() -> ResponseReturnValue:
     query = request.args.get("q", "").strip()
     if not query:
         with archive().database.reading() as db:
-            count, seconds = db.execute(
-                "SELECT count(*), total(duration) FROM recordings"
-            ).fetchone()
+            count, seconds = recordings.totals(db)
             examples = list(judgements.load(db)[0].values())[:6]
         return render_template("home.html", count=count, hours=seconds / 3600, examples=examples)
     try:
@@ -72,9 +69,8 @@ def _results(query: str, found: Results) -> dict[str, Any]:
     order = request.args["sort"] if request.args.get("sort") in ORDERS else ORDERS[0]
     with archive().database.reading() as db:
         known = {n: recordings.get(db, n) for n in {hit.recording_id for hit in found}}
-        key = judgements.query_id(db, query)
-        verdicts = judgements.verdicts(db, key, found) if key else {}
-        precision = assessment.average_precision(archive(), query)
+        verdicts = assessment.verdicts(db, query, found)
+        precision = assessment.average_precision(archive().searcher, query)
     likely = [hit for hit in found if hit.likely]
     groups = results.grouped(likely, known, order)
     page, pages = _paging(len(groups), GROUPS_A_PAGE)
@@ -103,7 +99,7 @@ def recording(key: int) -> str:
     found, query = context.recording(key), request.args.get("q", "").strip()
     moment = number("t", -1, -1, api.LATEST)
     with archive().database.reading() as db:
-        network = recordings.network(db, key)
+        network, spoken = passages.network(db, key), passages.transcript(db, key)
         hits = (
             list(archive().search(query, api.MOST_HITS, within=key, weak=WEAK_HITS))
             if query
@@ -114,7 +110,6 @@ def recording(key: int) -> str:
     )
     moment = moment if moment >= 0 else hits[0].start if hits else 0
     current = next((hit for hit in hits if abs(hit.start - moment) < 0.1), None)
-    spoken = tokens(network.sets)
     place = partial(bisect_left, [token.start for token in spoken])
     columns, bridges = drawing.around(network, moment, current.end if current else moment + 2)
     return render_template(

@@ -1,10 +1,11 @@
-"""The commands that work on an archive."""
+"""The commands that work on an archive. Each module lists its own in COMMANDS."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from indexer.search.rankings import RANKINGS
 from sdr.common.errors import plain
 
 if TYPE_CHECKING:
@@ -27,9 +28,7 @@ archive_option = click.option(
     callback=_opened,
     help="The archive's folder.",
 )
-ranking_option = click.option(
-    "--ranking", type=click.Choice(["default", "paper"]), default="default"
-)
+ranking_option = click.option("--ranking", type=click.Choice(list(RANKINGS)), default="default")
 
 
 def warn(message: str) -> None:

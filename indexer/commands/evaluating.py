@@ -8,6 +8,7 @@ import click
 from indexer.commands import archive_option, ranking_option, warn
 from sdr.commands import encoding_option, json_option, print_json
 from sdr.common.errors import plain
+from sdr.common.output import output_option, write_output
 
 if TYPE_CHECKING:
     from indexer.archive import Archive
@@ -45,8 +46,7 @@ def evaluate(
 
     if bool(queries) != bool(qrels):
         raise click.UsageError("--queries and --qrels go together.")
-    if run and run.exists() and any(run.samefile(p) for p in (queries, qrels, transcripts) if p):
-        raise click.UsageError("--run would overwrite one of the inputs.")
+    archive.check_output(run, (queries, qrels, transcripts))
     asked = trec.read_queries(read_file(queries, encoding), str(queries)) if queries else None
     judged = trec.read_qrels(read_file(qrels, encoding), str(qrels)) if qrels else None
     report: dict[str, Any] = {}
@@ -62,13 +62,13 @@ def evaluate(
         result = archive.evaluate(asked, judged, ranking)
         report |= {**result.as_json(), "ranking": ranking}
         if compare:
-            report["compare"] = comparison.compare(archive, result, ranking)
+            report["compare"] = archive.compare(result, ranking)
             if comparison.LATTICE not in report["compare"]:
                 report["warnings"].append(comparison.NO_LATTICES)
         for warning in report["warnings"]:
             warn(warning)
         if run:
-            run.write_text("".join(trec.run_lines(result.run)), "utf-8")
+            write_output("".join(trec.run_lines(result.run)), run)
         if save:
             with archive.database.writing() as db:
                 judgements.save(db, result.queries, result.qrels)
@@ -105,11 +105,16 @@ def _lines(report: dict[str, Any], per_query: bool) -> list[str]:
 @click.command()
 @archive_option
 @click.option("--queries", is_flag=True, help="Print their queries instead.")
-def qrels(archive: "Archive", queries: bool) -> None:
+@output_option
+def qrels(archive: "Archive", queries: bool, output: Path | None) -> None:
     """Print the archive's own judgements in TREC form."""
     from indexer.evaluation import trec
     from indexer.store import judgements
 
+    archive.check_output(output)
     with archive.database.reading() as db:
         asked, judged = judgements.load(db)
-    click.echo("".join(trec.query_lines(asked) if queries else trec.qrels_lines(judged)), nl=False)
+    write_output("".join(trec.query_lines(asked) if queries else trec.qrels_lines(judged)), output)
+
+
+COMMANDS = (evaluate, qrels)

@@ -125,3 +125,6 @@ def _print_estimate(batch: Any, paths: tuple[Path, ...], as_json: bool) -> int:
             f"{found.unchanged} need no decoding."
         )
     return int(bool(found.failed))
+
+
+COMMANDS = (index,)

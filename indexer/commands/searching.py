@@ -54,9 +54,7 @@ def search(
             "Give a QUERY or --audio (which may have --hint), --grammar or --like."
         )
     if like:
-        from indexer.voice.examples import search_like
-
-        results = search_like(archive, *like, limit)
+        results = archive.search_like(*like, limit)
     elif grammar:
         from indexer.query.acceptor import Acceptor
         from sdr.grammar.graph import load_grammar
@@ -75,7 +73,7 @@ def search(
     elif as_csv:
         from indexer.search.spreadsheet import hits_csv
 
-        click.echo(hits_csv(archive, results.hits), nl=False)
+        click.echo(hits_csv(archive.database, results.hits), nl=False)
     else:
         click.echo(plain("\n".join(_lines(results))))
 
@@ -97,3 +95,6 @@ def _lines(results: "Results") -> list[str]:
     weak = [line(hit) for hit in results if not hit.likely]
     heading = ["Weak matches, which only sound similar:"] if weak else []
     return [f"Read as: {results.reading}", *likely, *heading, *weak]
+
+
+COMMANDS = (search,)

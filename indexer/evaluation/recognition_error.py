@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from rapidfuzz.distance.Levenshtein import distance as edit_distance
 
-from indexer.store import recordings
-from indexer.store.database import Connection
+from indexer.store import passages, recordings
+from indexer.store.snapshot import Snapshot
 from sdr.common.errors import SdrError
 from sdr.common.tables import read_records
 from sdr.lattice.network import EMPTY
@@ -35,7 +35,7 @@ def character_errors(heard: str, truth: str) -> tuple[int, int]:
     return edit_distance(first, second), len(second)
 
 
-def error_rates(db: Connection, transcripts: dict[str, str]) -> dict[str, Any]:
+def error_rates(db: Snapshot, transcripts: dict[str, str]) -> dict[str, Any]:
     """`tonal` and `toneless` are those of the transcript that `transcribe` prints."""
     errors, unknown = Counter[tuple[str, str]](), []
     syllables = characters = wrong_characters = 0
@@ -43,7 +43,7 @@ def error_rates(db: Connection, transcripts: dict[str, str]) -> dict[str, Any]:
         if not (recording := recordings.find(db, name)):
             unknown.append(name)
             continue
-        network, truth = recordings.network(db, recording.id), np.array(read_text(text), int)
+        network, truth = passages.network(db, recording.id), np.array(read_text(text), int)
         sets = network.sets
         guesses = {
             "": sets["said"],

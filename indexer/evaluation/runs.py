@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from indexer.evaluation.measures import Measures, measure
-from indexer.evaluation.trec import Qrels, Queries, Ranking, ranked
+from indexer.evaluation.trec import RankedList, ranked
 from indexer.query.parsing import Query, QueryError, parse
+from indexer.store.judgements import Qrels, Queries
 from sdr.common.errors import SdrError
 
 DEPTH = 1000
@@ -23,7 +24,7 @@ Ranker = Callable[[Query], dict[str, float]]
 class Evaluation:
     queries: Queries
     qrels: Qrels
-    run: dict[str, Ranking]
+    run: dict[str, RankedList]
     unsearchable: dict[str, str]  # query and reason; each scores zero
     unknown_recordings: list[str]  # judged, but not in the archive; each is a miss
 

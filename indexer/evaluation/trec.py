@@ -6,15 +6,14 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
+from indexer.store.judgements import Qrels, Queries
 from sdr.common.errors import SdrError
 from sdr.common.tables import HEADER_SEARCH, read_rows
 
 ID_HEADINGS = {"id", "qid", "query_id", "query id", "queryid", "topic", "编号", "序号"}
 TEXT_HEADINGS = {"text", "query", "pinyin", "hanzi", "title", "查询", "文本", "关键词"}
 
-Queries = dict[str, str]
-Qrels = dict[str, dict[str, int]]  # by query, then by recording
-Ranking = list[tuple[str, float]]
+RankedList = list[tuple[str, float]]
 
 
 def encode_name(name: str) -> str:
@@ -71,13 +70,13 @@ def read_qrels(text: str, name: str) -> Qrels:
     return qrels
 
 
-def ranked(scores: Mapping[str, float], depth: int) -> Ranking:
+def ranked(scores: Mapping[str, float], depth: int) -> RankedList:
     """As trec_eval would order them: in single precision, and ties by falling name."""
     rounded = ((name, float(np.float32(score))) for name, score in scores.items())
     return sorted(rounded, key=lambda pair: (pair[1], encode_name(pair[0])), reverse=True)[:depth]
 
 
-def run_lines(run: Mapping[str, Ranking], tag: str = "sdr") -> Iterator[str]:
+def run_lines(run: Mapping[str, RankedList], tag: str = "sdr") -> Iterator[str]:
     for query, ranking in run.items():
         for rank, (name, score) in enumerate(ranking, 1):
             yield f"{encode_name(query)} Q0 {encode_name(name)} {rank} {score:.9g} {tag}\n"

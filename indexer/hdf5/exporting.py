@@ -1,7 +1,9 @@
 """Writes an archive as one HDF5 file, a recording at a time."""
 
-import os
 import re
+from base64 import b64encode
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -9,39 +11,50 @@ from urllib.parse import quote
 import h5py
 import numpy as np
 
-from indexer.hdf5.layout import FORMAT, PATHS, RUNS, GrowingArray, tagged, write_array, write_frame
-from indexer.search.vectors import load_terms, network_counts, paper_idf, sparse_row
-from indexer.store import recordings
-from indexer.store.database import Connection, Database
-from indexer.store.recordings import COLUMNS, Content, Recording
+from indexer.hdf5.layout import (
+    FORMAT,
+    OBS_NAMES,
+    RUNS,
+    GrowingArray,
+    tagged,
+    write_array,
+    write_frame,
+)
+from indexer.hdf5.runs import ExportedTrack, runs_of
+from indexer.index.reader import load_terms
+from indexer.search.vectors import network_counts, paper_idf, sparse_row
+from indexer.store import passages, recordings, schema, tracks
+from indexer.store.database import Database
+from indexer.store.part import Frame
+from indexer.store.recordings import COLUMNS, Recording
+from indexer.store.snapshot import Snapshot
 from sdr.common.errors import SdrError
-from sdr.lattice.network import spell_key
+from sdr.common.files import written_whole
+from sdr.lattice.network import Network, spell_key
 
 
 def export(database: Database, path: Path, overwrite: bool) -> None:
     if path.exists() and not overwrite:
         raise SdrError(f"{path} exists; choose another name, or pass --force to overwrite it.")
-    if not path.absolute().parent.is_dir():
-        raise SdrError(f"There is no folder {path.parent}.")
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with database.reading() as db, h5py.File(partial, "w") as file:
-            _write(db, tagged(file, "anndata"))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with (
+        database.reading() as db,
+        written_whole(path.resolve()) as partial,
+        h5py.File(partial, "w") as file,
+    ):
+        _write(db, tagged(file, "anndata"))
 
 
-def _runs(content: Content) -> dict[str, np.ndarray]:
-    return {
-        **vars(content.network),
-        "marks": content.marks.ravel().view(RUNS["marks"]),
-        "lattice_sizes": np.array([len(x) for x in content.lattices], RUNS["lattice_sizes"]),
-        "lattices": np.frombuffer(b"".join(content.lattices), RUNS["lattices"]),
-    }
+def _tracks(db: Snapshot, recording: int) -> Iterator[ExportedTrack]:
+    for number, heard in enumerate(tracks.all_as_heard(db, recording)):
+        if tracks.is_mixed(db, recording, number):
+            network = passages.network(db, recording, number)
+            tokens = passages.transcript(db, recording, number)
+            yield ExportedTrack(replace(heard, network=network, tokens=tokens), heard)
+        else:
+            yield ExportedTrack(heard, None)
 
 
-def _write(db: Connection, file: Any) -> None:
+def _write(db: Snapshot, file: Any) -> None:
     file.attrs["sdr-format"] = FORMAT
     everything, terms = list(recordings.every(db)), load_terms(db)
     matrix, extras = (
@@ -58,10 +71,11 @@ def _write(db: Connection, file: Any) -> None:
     }
     offsets, frequency = {name: [0] for name in runs}, np.zeros(len(terms))
     for recording in everything:
-        content = recordings.content(db, recording.id)
-        columns, counts = sparse_row(network_counts(content.network), terms)
+        own = list(_tracks(db, recording.id))
+        network = Network.join([track.searched.network for track in own])
+        columns, counts = sparse_row(network_counts(network), terms)
         frequency[columns] += counts.clip(max=1)
-        values = {"X": np.rec.fromarrays([counts, columns], runs["X"][1]), **_runs(content)}
+        values = {"X": np.rec.fromarrays([counts, columns], runs["X"][1]), **runs_of(own)}
         for (name, field), array in arrays.items():
             array.add(values[name][field])
         for name, run in values.items():
@@ -72,24 +86,23 @@ def _write(db: Connection, file: Any) -> None:
         write_array(group, "indptr" if name == "X" else "offsets", np.array(offsets[name]))
     idf = paper_idf(frequency, len(everything))
     write_frame(file, "var", [spell_key(key) for key in terms], {"idf": idf})
-    facts = {column: [_cell(r, column) for r in everything] for column in COLUMNS[2:]}
-    write_frame(file, "obs", [recording.name for recording in everything], facts)
-    _write_judgements(db, extras)
+    facts = {OBS_NAMES.get(c, c): [_cell(r, c) for r in everything] for c in list(COLUMNS)[1:]}
+    write_frame(file, "obs", facts.pop("_index"), facts)
+    for frame in schema.FRAMES:
+        _write_table(db, extras, frame)
 
 
 def _cell(recording: Recording, column: str) -> Any:
     value = getattr(recording, column)
-    if column not in PATHS:
+    if not isinstance(value, bytes):
         return value
     text = value.decode("utf-8", "surrogateescape")
     return re.sub("[%\udc80-\udcff]", lambda found: quote(found[0], errors="surrogateescape"), text)
 
 
-def _write_judgements(db: Connection, extras: Any) -> None:
-    rows = db.execute(
-        "SELECT query, text, name, start, relevant FROM judgements "
-        "JOIN queries ON queries.id = query JOIN recordings ON recordings.id = recording"
-    ).fetchall()
-    names = ("query", "text", "recording", "start", "relevant")
-    columns = {name: [row[place] for row in rows] for place, name in enumerate(names)}
-    write_frame(extras, "judgements", [str(number) for number in range(len(rows))], columns)
+def _write_table(db: Snapshot, extras: Any, frame: Frame) -> None:
+    rows, columns = list(frame.rows(db)), dict[str, Any]()
+    for place, (name, kind) in enumerate(frame.columns.items()):
+        cells = [b64encode(row[place]).decode() if kind is bytes else row[place] for row in rows]
+        columns[name] = cells if kind in (str, bytes) else np.array(cells, kind)
+    write_frame(extras, frame.name, [str(number) for number in range(len(rows))], columns)

@@ -2,8 +2,9 @@
 
 import json
 import zlib
+from base64 import b64decode
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote_to_bytes
@@ -11,14 +12,16 @@ from urllib.parse import unquote_to_bytes
 import h5py
 import numpy as np
 
-from indexer.hdf5.layout import FORMAT, PATHS, RUNS
+from indexer.hdf5.layout import FORMAT, FORMAT_1_RUNS, OBS_NAMES, RUNS
+from indexer.hdf5.runs import ExportedTrack, Runs, tracks_of
 from indexer.index import merging
 from indexer.ingest.scan import numbered
-from indexer.store import catalogue, judgements, recordings
-from indexer.store.database import Database, renew
-from indexer.store.recordings import Content, Recording
+from indexer.store import catalogue, recordings, schema, tracks
+from indexer.store.database import Database
+from indexer.store.part import Frame, Imported
+from indexer.store.recordings import COLUMNS, Recording
+from indexer.store.snapshot import Row, Snapshot
 from sdr.common.errors import SdrError
-from sdr.lattice.network import EMPTY, Network
 
 LONGEST_RUN = 200_000_000  # values of one kind in one recording
 
@@ -33,7 +36,8 @@ def merge(database: Database, path: Path) -> int:
             exported = list(_recordings(file["obs"]))
             database.create()
             with database.sole_writer():
-                added = _merge(database, file, exported)
+                with database.writing() as db:
+                    added = _merge(db, file, exported)
                 merging.update(database)
                 return added
     except (OSError, KeyError, ValueError, TypeError, IndexError, zlib.error) as error:
@@ -62,13 +66,14 @@ def _column(dataset: Any) -> list[Any]:
 
 
 def _recordings(obs: Any) -> Iterator[Recording]:
-    described = fields(Recording)[2:]
-    columns = [
-        map(unquote_to_bytes if field.name in PATHS else field.type, _column(obs[field.name]))  # type: ignore[arg-type]
-        for field in described
-    ]
-    for row in zip(_column(obs["_index"]), *columns, strict=True):
-        recording = Recording(0, *row)
+    """A field that an older export lacks takes its default."""
+    columns = {
+        field: map(unquote_to_bytes if kind is bytes else kind, _column(obs[name]))
+        for field, kind in COLUMNS.items()
+        if field != "id" and (name := OBS_NAMES.get(field, field)) in obs
+    }
+    for row in zip(*columns.values(), strict=True):
+        recording = Recording(0, **dict(zip(columns, row, strict=True)))
         dict(json.loads(recording.settings)), dict(json.loads(recording.guessed))
         list(json.loads(recording.damage))
         try:
@@ -77,59 +82,79 @@ def _recordings(obs: Any) -> Iterator[Recording]:
             raise ValueError(error) from error
 
 
-def _merge(database: Database, file: Any, exported: list[Recording]) -> int:
-    with database.reading() as db:
-        known = list(recordings.every(db))
+def _merge(db: Snapshot, file: Any, exported: list[Recording]) -> int:
+    """In one transaction, so that no recording arrives without its texts and judgements."""
+    known = list(recordings.every(db))
     taken = {recording.name: recording.path for recording in known}
     same = {(r.digest, key): r.id for r in known for key in (r.name, r.path)}
-    reader, numbers, added = _Reader(file["uns"]), {}, 0
+    reader, imported = _Reader(file), Imported({}, set())
     for place, recording in enumerate(exported):
         number = same.get((recording.digest, recording.path)) or same.get(
             (recording.digest, recording.name)
         )
-        with database.writing() as db:
-            if number:
-                own = recordings.get(db, number)
-                entry = recording.catalogue | {k: v for k, v in own.catalogue.items() if v}
-                recordings.write_row(db, catalogue.described(own, entry))
-            else:
-                name = numbered(recording.name, taken)
-                number = recordings.save(db, replace(recording, name=name), reader.content(place))
-                taken[name], added = recording.path, added + 1
-        numbers[recording.name] = number
-    table = file["uns/judgements"]
-    columns = [_column(table[name]) for name in ("query", "text", "recording", "start", "relevant")]
-    with database.writing() as db:
-        for key, text, name, start, grade in zip(*columns, strict=True):
-            judged = judgements.add_query(db, text, key), numbers[name], float(start), int(grade)
-            db.execute("INSERT OR IGNORE INTO judgements VALUES (?, ?, ?, ?)", judged)
-        renew(db, "judgements")
-    return added
+        if number:
+            own = recordings.get(db, number)
+            entry = recording.catalogue | {k: v for k, v in own.catalogue.items() if v}
+            recordings.write_row(db, catalogue.described(own, entry))
+        else:
+            name = numbered(recording.name, taken)
+            number = _save(db, replace(recording, name=name), reader.tracks(place, recording))
+            taken[name] = recording.path
+            imported.new.add(number)
+        imported.ids[recording.name] = number
+    for frame in schema.FRAMES:
+        if frame.name in file["uns"]:  # an older export lacks the later tables
+            frame.merge(db, _rows(file["uns"][frame.name], frame), imported)
+    return len(imported.new)
+
+
+def _save(db: Snapshot, recording: Recording, exported: list[ExportedTrack]) -> int:
+    owner = tracks.save(db, recording, [track.machine or track.searched for track in exported])
+    for number, (searched, machine) in enumerate(exported):
+        if machine:
+            tracks.save_mixed(db, owner, number, searched.network, searched.tokens)
+    return owner
+
+
+def _rows(table: Any, frame: Frame) -> list[Row]:
+    columns = [
+        map(b64decode if kind is bytes else kind, _column(table[name]))
+        if name in table
+        else [kind()] * len(table["_index"])
+        for name, kind in frame.columns.items()
+    ]
+    return list(zip(*columns, strict=True))
 
 
 class _Reader:
-    def __init__(self, extras: Any) -> None:
-        self.offsets = {name: extras[name]["offsets"][:] for name in RUNS}
+    def __init__(self, file: Any) -> None:
+        extras, self.is_format_1 = file["uns"], file.attrs["sdr-format"] == 1
+        names = FORMAT_1_RUNS if self.is_format_1 else RUNS
+        self.offsets = {name: extras[name]["offsets"][:] for name in names}
         # Kept open, so that HDF5's cache spares unpacking a chunk for each recording in it.
-        self.datasets = {name: dict(extras[name].items()) for name in RUNS}
+        self.datasets = {name: dict(extras[name].items()) for name in names}
 
     def _run(self, name: str, place: int) -> np.ndarray:
-        first, end = self.offsets[name][place : place + 2]
+        first, end = self.offsets[name][place : place + 2] if name in self.offsets else (0, 0)
         if not 0 <= end - first <= LONGEST_RUN:
             raise ValueError(f"a recording has too many {name}")
         run = np.zeros(end - first, RUNS[name])
         for field in run.dtype.names or () if len(run) else ():
-            run[field] = self.datasets[name][field][first:end]
+            if not (self.is_format_1 and field in ("guess", "source", "opens")):
+                run[field] = self.datasets[name][field][first:end]
         return run
 
-    def content(self, place: int) -> Content:
+    def tracks(self, place: int, recording: Recording) -> list[ExportedTrack]:
         runs = {name: self._run(name, place) for name in RUNS}
-        sets, arcs = runs["sets"], runs["arcs"]
-        numbers = np.r_[sets["path"], sets["said"], arcs["syllable"]]
-        sound = (sets["size"] > 0).all() and (np.diff(sets["start"], prepend=0) >= 0).all()
-        if not sound or sets["size"].sum() != len(arcs) or (numbers > EMPTY).any():
-            raise ValueError("a network is damaged")
-        ends = runs["lattice_sizes"]["size"].cumsum()
-        lattices = [part.tobytes() for part in np.split(runs["lattices"], ends)[:-1]]
-        marks = runs["marks"].view("<f8").reshape(-1, 3)
-        return Content(Network(sets, arcs, runs["crossings"]), marks, lattices)
+        return list(tracks_of(_from_format_1(runs, recording) if self.is_format_1 else runs))
+
+
+def _from_format_1(runs: Runs, recording: Recording) -> Runs:
+    """A recording had one track, whose text was the first pass's."""
+    runs["sets"]["guess"] = runs["sets"]["character"]
+    track = np.zeros(1, RUNS["tracks"])
+    for name in ("stream", "speech", "clarity"):
+        track[name] = getattr(recording, name)
+    for name in FORMAT_1_RUNS:
+        track[name] = len(runs[name])
+    return runs | {"tracks": track}

@@ -5,20 +5,35 @@ from typing import Any
 import h5py
 import numpy as np
 
-from sdr.lattice.network import ARC, CROSSING, SET
-
-FORMAT = 1
+FORMAT = 2
 TEXT = h5py.string_dtype()
-# What each recording has a run of. `uns/NAME/offsets` says where each recording's run begins.
-RUNS = {
-    "sets": SET,
-    "arcs": ARC,
-    "crossings": CROSSING,
-    "marks": np.dtype([("time", "<f8"), ("byte", "<f8"), ("stamp", "<f8")]),
+# Every field is stated here, so that no change to the program's own types alters an export.
+_BYTES = np.dtype([("byte", "u1")])
+_SPEECH = {
+    "sets": np.dtype([
+        ("start", "<i4"), ("end", "<i4"), ("size", "<i4"), ("path", "<u2"), ("said", "<u2"),
+        ("character", "<u2"), ("confidence", "<f4"), ("guess", "<u2"), ("source", "u1"),
+        ("opens", "u1"),
+    ]),
+    "arcs": np.dtype([("syllable", "<u2"), ("posterior", "<f4")]),
+    "crossings": np.dtype(
+        [("first", "<i4"), ("last", "<i4"), ("key", "<i8"), ("posterior", "<f4")]
+    ),
+    "tokens": _BYTES,
+}  # fmt: skip
+TRACK_RUNS = {
+    **_SPEECH,
+    **{f"machine_{name}": kind for name, kind in _SPEECH.items()},
+    "channels": np.dtype([("channel", "<i4")]),
+    "marks": np.dtype([("time", "<f8"), ("byte", "<f8"), ("stamp", "<f8")]),  # seek points
     "lattice_sizes": np.dtype([("size", "<i8")]),
-    "lattices": np.dtype([("byte", "u1")]),
+    "lattices": _BYTES,
 }
-PATHS = ("path", "audio")  # percent-encoded where they are not UTF-8
+_TRACK = [("stream", "<i4"), ("speech", "<f8"), ("clarity", "<f8")]
+# What each recording has a run of. `uns/NAME/offsets` says where each recording's run begins.
+RUNS = {**TRACK_RUNS, "tracks": np.dtype([*_TRACK, *((name, "<i8") for name in TRACK_RUNS)])}
+FORMAT_1_RUNS = ("sets", "arcs", "crossings", "marks", "lattice_sizes", "lattices")
+OBS_NAMES = {"name": "_index", "stream": "track"}  # where they differ from a Recording's fields
 CHUNK = 1 << 15  # values
 
 

@@ -4,28 +4,28 @@ A step is a confusion set, or one syllable of a lattice. Networks, lattices and 
 all take this form, so they are ranked by the same code.
 """
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from indexer.store.database import Connection
-from indexer.store.passages import STORED_ARC, STORED_SET, WEIGHTS
+from indexer.store import passages as stored_passages
+from indexer.store import tracks as stored_tracks
+from indexer.store.passage_coding import STORED_ARC, STORED_SET, WEIGHTS
+from indexer.store.passages import PassageRow
+from indexer.store.snapshot import Snapshot
 from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import checked, compiled
 from sdr.common.errors import SdrError
 from sdr.common.time import FRAME_RATE, Frames, Seconds, seconds
+from sdr.lattice.chain import unpack_lattice
 from sdr.lattice.lattice import NULL, Lattice
 from sdr.lattice.network import EMPTY
 
 LONG_PAUSE: Frames = 3 * FRAME_RATE
 ACROSS_A_PAUSE = 0.02  # what a phrase keeps of its weight
-ROWS = "SELECT id, recording, start, sets, arcs FROM passages"
-
-Row = tuple[int, int, Frames, bytes, bytes]
 
 
 class Steps(NamedTuple):
@@ -42,12 +42,15 @@ class Steps(NamedTuple):
 
 @dataclass(frozen=True)
 class PassageArrays:
+    """Some passages, laid end to end."""
+
     steps: Steps
     # A row a passage: its first step, the end of its own steps, and the end of those that a phrase
     # which starts in it may run on into.
     bounds: Ints
     passages: Ints
     recordings: Ints
+    tracks: Ints
     certainty: Floats  # the mean posterior of its best arcs
     stored_sets: np.ndarray  # one a step, for networks
     origins: Ints  # the frame that each one's time counts from
@@ -63,16 +66,20 @@ class PassageArrays:
         return seconds(start), seconds(start + length)
 
 
-def of_passages(rows: Sequence[Row], wanted: Ints | None = None, run_on: int = 0) -> PassageArrays:
+def of_passages(
+    rows: Sequence[PassageRow], wanted: Ints | None = None, run_on: int = 0
+) -> PassageArrays:
     """`rows` are in order of id. Of those not `wanted`, only the first `run_on` sets are read."""
-    ids, recordings, starts = np.array([row[:3] for row in rows], np.int64).reshape(-1, 3).T
-    sizes = np.array([(len(row[3]), len(row[4])) for row in rows], np.int64).reshape(-1, 2)
+    ids, recordings, tracks, starts = np.array([row[:4] for row in rows], np.int64).reshape(-1, 4).T
+    sizes = np.array([(len(row.sets), len(row.arcs)) for row in rows], np.int64).reshape(-1, 2)
     whole = np.ones(len(rows), bool) if wanted is None else np.isin(ids, wanted, kind="sort")
     counts = np.where(whole, sizes[:, 0], run_on * STORED_SET.itemsize).clip(max=sizes[:, 0])
     try:
-        kept = b"".join([row[3][:count] for row, count in zip(rows, counts.tolist(), strict=True)])
+        kept = b"".join(
+            [row.sets[:count] for row, count in zip(rows, counts.tolist(), strict=True)]
+        )
         sets = np.frombuffer(kept, STORED_SET)
-        arcs = np.frombuffer(b"".join([row[4] for row in rows]), STORED_ARC)
+        arcs = np.frombuffer(b"".join([row.arcs for row in rows]), STORED_ARC)
         counts //= STORED_SET.itemsize
         origins = np.repeat(starts, counts)
         steps = _expand(sets, arcs, counts, sizes[:, 1] // STORED_ARC.itemsize, origins)
@@ -81,21 +88,22 @@ def of_passages(rows: Sequence[Row], wanted: Ints | None = None, run_on: int = 0
     bounds = np.empty((len(rows), 3), np.int64)
     bounds[:, 1] = bounds[:, 2] = ends = counts.cumsum()
     bounds[:, 0] = ends - counts
-    bounds[:-1, 2] += counts[1:] * ((ids[1:] == ids[:-1] + 1) & (recordings[1:] == recordings[:-1]))
+    same_track = (np.diff(recordings) == 0) & (np.diff(tracks) == 0)
+    bounds[:-1, 2] += counts[1:] * (same_track & (np.diff(ids) == 1))
     certainty = _certainty(steps, bounds[whole])
     return PassageArrays(
-        steps, bounds[whole], ids[whole], recordings[whole], certainty, sets, origins
+        steps, bounds[whole], ids[whole], recordings[whole], tracks[whole], certainty, sets, origins
     )
 
 
-def load_all(db: Connection) -> PassageArrays:
-    return of_passages(db.execute(f"{ROWS} ORDER BY id").fetchall())
+def load_all(db: Snapshot) -> PassageArrays:
+    return of_passages(list(stored_passages.every(db)))
 
 
-def load(db: Connection, wanted: Ints, run_on: int) -> PassageArrays:
-    ids = json.dumps(wanted.tolist() + (wanted + 1).tolist())
-    rows = db.execute(f"{ROWS} WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id", (ids,))
-    return of_passages(rows.fetchall(), wanted, run_on)
+def load(db: Snapshot, wanted: Ints, run_on: int) -> PassageArrays:
+    """The passages with these ids, each with `run_on` sets of the next."""
+    rows = stored_passages.with_ids(db, wanted.tolist() + (wanted + 1).tolist())
+    return of_passages(list(rows), wanted, run_on)
 
 
 @compiled
@@ -201,4 +209,19 @@ def of_lattices(lattices: Iterable[tuple[int, Lattice]]) -> PassageArrays:
     bounds = np.c_[np.r_[0, ends[:-1]], ends, ends]
     no_sets = np.zeros(0, STORED_SET), np.zeros(0, np.int64)
     numbers, certainty = np.arange(len(parts)), np.ones(len(parts))
-    return PassageArrays(steps, bounds, numbers, np.array(recordings), certainty, *no_sets)
+    return PassageArrays(
+        steps, bounds, numbers, np.array(recordings), 0 * numbers, certainty, *no_sets
+    )
+
+
+def kept_lattices(db: Snapshot, recording: int) -> Iterator[Lattice]:
+    return map(unpack_lattice, stored_tracks.lattices(db, recording))
+
+
+def load_lattices(db: Snapshot) -> PassageArrays:
+    """Every kept lattice, trusted as far as its recording's networks are."""
+    networks = load_all(db)
+    numbers, owner, count = np.unique(networks.recordings, return_inverse=True, return_counts=True)
+    found = of_lattices((n, each) for n in numbers.tolist() for each in kept_lattices(db, n))
+    certainty = np.bincount(owner, networks.certainty) / count
+    return replace(found, certainty=certainty[np.searchsorted(numbers, found.recordings)])

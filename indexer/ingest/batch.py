@@ -26,9 +26,10 @@ from indexer.ingest.changes import Change, Changes, find_changes, settings_of
 from indexer.ingest.guessing import guess
 from indexer.ingest.scan import Scan, scan
 from indexer.ingest.workers import Outcome, Recipe, recognise, recognizer_for
-from indexer.store import catalogue, recordings
-from indexer.store.database import Connection, Database
-from indexer.store.recordings import Content, Recording, printable
+from indexer.store import catalogue, failures, recordings, tracks
+from indexer.store.database import Database
+from indexer.store.recordings import Recording, printable
+from indexer.store.snapshot import Snapshot
 from sdr.common.errors import MediaError, SdrError, plain
 from sdr.common.runtime import usable_cores
 from sdr.common.time import Seconds, clock
@@ -91,7 +92,7 @@ class Batch:
         report.failed[printable(path)] = reason = printable(reason)
         self._say(f"Failed: {printable(path)}: {reason}.")
         with self.database.writing() as db:
-            db.execute("REPLACE INTO failures VALUES (?, ?)", (os.fsencode(path), reason))
+            failures.record(db, os.fsencode(path), reason)
 
     def _reuse(self, changes: Changes, report: Report) -> None:
         # Moves go first, to free their names. A copy over another recording may replace the very
@@ -105,8 +106,7 @@ class Batch:
                     recordings.write_row(db, _placed(db, twin, change))
                     report.reused.append(change.name)
                 else:
-                    content = recordings.content(db, twin.id)
-                    recordings.save(db, _placed(db, twin, change), content)
+                    tracks.save(db, _placed(db, twin, change), tracks.all_as_heard(db, twin.id))
                     report.reused.append(change.name)
 
     @contextlib.contextmanager
@@ -171,20 +171,26 @@ class Batch:
             reason = str(error) if isinstance(error, MediaError) else f"decoding failed: {error!r}"
             self._fail(change.source.path, reason, report)
             return
-        heard, track = outcome.transcription, outcome.transcription.tracks[0]
-        recording = Recording(
-            0, "", b"", b"", 0, 0, outcome.digest, outcome.model, settings_of(self.recipe),
-            heard.duration, track.speech, track.clarity, track.stream, json.dumps(heard.damage),
-        )  # fmt: skip
-        content = Content(heard.network, np.array(track.seek_points), track.lattices)
+        heard = outcome.transcription
         with self.database.writing() as db:
-            recordings.save(db, _placed(db, recording, change), content)
+            tracks.save(db, _placed(db, _recording(outcome, self.recipe), change), heard.tracks)
         report.indexed.append(change.name)
         report.seconds += heard.duration
         if heard.damage:
             report.damaged[change.name] = heard.damage
             times = ", ".join(map(clock, heard.damage[:5]))
             self._say(f"Damaged: {printable(change.source.path)} at {times}; the rest is indexed.")
+
+
+def _recording(outcome: Outcome, recipe: Recipe) -> Recording:
+    """What recognition tells of a recording. `_placed` adds its file and its catalogue entry."""
+    heard = outcome.transcription
+    speech = [track.speech for track in heard.tracks]
+    clarity = np.average([t.clarity for t in heard.tracks], weights=speech if any(speech) else None)
+    return Recording(
+        0, "", b"", b"", 0, 0, outcome.digest, outcome.model, settings_of(recipe), heard.duration,
+        sum(speech), float(clarity), heard.tracks[0].stream, json.dumps(heard.damage),
+    )  # fmt: skip
 
 
 def _tags(change: Change) -> dict[str, str]:
@@ -195,7 +201,7 @@ def _tags(change: Change) -> dict[str, str]:
     return {}
 
 
-def _placed(db: Connection, recording: Recording, change: Change) -> Recording:
+def _placed(db: Snapshot, recording: Recording, change: Change) -> Recording:
     """The recording as the changed file's. What the user wrote in its entry is kept."""
     source = change.source
     entry = guessed = guess(source.path, _tags(change))
@@ -203,7 +209,7 @@ def _placed(db: Connection, recording: Recording, change: Change) -> Recording:
         old = recordings.get(db, change.replaces.id)  # it may have been edited during the batch
         before = json.loads(old.guessed)
         entry = guessed | {k: v for k, v in old.catalogue.items() if v != before.get(k, "")}
-    db.execute("DELETE FROM failures WHERE path = ?", (os.fsencode(source.path),))
+    failures.forget(db, os.fsencode(source.path))
     return catalogue.described(
         replace(
             recording,
@@ -219,9 +225,9 @@ def _placed(db: Connection, recording: Recording, change: Change) -> Recording:
     )
 
 
-def _forget_stale_failures(db: Connection, paths: Sequence[Path]) -> None:
+def _forget_stale_failures(db: Snapshot, paths: Sequence[Path]) -> None:
     """Those under the given paths, which are about to be tried again or are gone."""
     roots = [path.resolve() for path in paths]
-    for (failed,) in db.execute("SELECT path FROM failures").fetchall():
+    for failed in failures.every(db):
         if any(Path(os.fsdecode(failed)).is_relative_to(root) for root in roots):
-            db.execute("DELETE FROM failures WHERE path = ?", (failed,))
+            failures.forget(db, failed)

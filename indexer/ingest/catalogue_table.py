@@ -4,8 +4,8 @@ from pathlib import PurePosixPath
 
 from indexer.store import recordings
 from indexer.store.catalogue import CatalogueEntry, checked, described
-from indexer.store.database import Connection
 from indexer.store.recordings import Recording, printable
+from indexer.store.snapshot import Snapshot
 from sdr.common.errors import SdrError
 from sdr.common.tables import read_records
 
@@ -35,7 +35,7 @@ def read_catalogue(text: str, name: str) -> dict[str, CatalogueEntry]:
     return entries
 
 
-def apply(db: Connection, entries: dict[str, CatalogueEntry]) -> list[str]:
+def apply(db: Snapshot, entries: dict[str, CatalogueEntry]) -> list[str]:
     """A row names a recording or the end of its path. Returns those that fit none, or several."""
     by_name = {recording.name: recording for recording in recordings.every(db)}
     by_ending: dict[str, list[Recording]] = {}

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from indexer.ingest.batch import Batch
 from indexer.ingest.workers import recognizer_for
-from indexer.store import passages
+from indexer.store.passage_coding import cut
 from indexer.store.recordings import printable
 from sdr.audio.stream import Audio
 from sdr.common.errors import MediaError
 from sdr.common.time import FRAME_RATE, Seconds
 from sdr.lattice.slf import is_lattice
+from sdr.text.tokens import tokens
 
 TRIAL_FILES = 3
 OVERHEAD = 1.4  # postings and the database's own bytes
@@ -47,7 +48,8 @@ def estimate(batch: Batch, paths: Sequence[Path]) -> Estimate:
                 spent += time.perf_counter() - began
                 heard += (window.frames[-1] + 1) / FRAME_RATE
                 if len(segments.empty):
-                    stored += sum(len(b"".join(p[1:])) for p in passages.cut(passes(segments)[0]))
+                    network = passes(segments)[0]
+                    stored += sum(len(b"".join(p[1:])) for p in cut(network, tokens(network.sets)))
     total = sum(change.duration for change in changes.decode)
     return Estimate(
         len(changes.decode),

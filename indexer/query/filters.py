@@ -9,14 +9,16 @@ import re
 import threading
 import warnings
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from indexer.query.parsing import Filter, QueryError
+from indexer.store import recordings
 from indexer.store.catalogue import read_date
-from indexer.store.database import Connection, stamp
+from indexer.store.snapshot import Snapshot
 from sdr.common.errors import SdrError
 from sdr.common.runtime import cache_dir
 from sdr.mandarin.hanzi import HANZI, simplify
@@ -61,10 +63,10 @@ class Filters:
         self._searcher: Any = None
         self._answers: dict[tuple[str, str], frozenset[int]] = {}
 
-    def allowed(self, db: Connection, conditions: Sequence[Filter]) -> frozenset[int]:
+    def allowed(self, db: Snapshot, conditions: Sequence[Filter]) -> frozenset[int]:
         """Filters on one field are alternatives, and those on different fields must all hold."""
         with self._lock:
-            if self._stamp != stamp(db, "catalogue"):
+            if self._stamp != db.stamp("catalogue"):
                 self._refresh(db)
             allowed = self._everything
             for field in {c.field for c in conditions if not c.negated}:
@@ -83,10 +85,10 @@ class Filters:
             self._answers[key] = frozenset(self._ids[number] for number in numbers)
         return self._answers[key]
 
-    def _refresh(self, db: Connection) -> None:
+    def _refresh(self, db: Snapshot) -> None:
         """Writes only the entries that differ from the archive's."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        rows = db.execute(f"SELECT id, date, {', '.join(TEXT_FIELDS)} FROM recordings")
+        rows = map(attrgetter("id", "date", *TEXT_FIELDS), recordings.every(db))
         entries = {f"{row[0]} {hashlib.sha1(repr(row).encode()).hexdigest()}": row for row in rows}
         with FileLock(self.folder / "lock"):
             catalogue = self._open()
@@ -108,7 +110,7 @@ class Filters:
         stored = self._searcher.reader().iter_docs()
         self._ids = {number: int(entry["key"].split()[0]) for number, entry in stored}
         self._everything, self._answers = frozenset(self._ids.values()), {}
-        self._stamp = stamp(db, "catalogue")
+        self._stamp = db.stamp("catalogue")
 
     def _open(self) -> Any:
         from whoosh import analysis, fields, index

@@ -22,7 +22,8 @@ INSERTED = 1e-3  # a syllable heard inside the phrase that is not in the query
 BOOSTS = {Role.PHRASE: 1.0, Role.QUOTED: 1.0, Role.WORD: 0.7, Role.EXCLUDED: 0.0}
 FRAGMENT_BOOST, SYLLABLE_BOOST = 0.03, 0.003
 
-Choices = tuple[tuple[int, int, float], ...]  # base, tone and weight
+WeightedSyllables = tuple[tuple[int, int, float], ...]  # base, tone and weight
+Choices = WeightedSyllables
 Bases = tuple[int, ...]
 
 
@@ -52,13 +53,13 @@ class Plan:
 
 
 @lru_cache(maxsize=2048)
-def column(choices: Choices) -> Floats:
+def column(choices: WeightedSyllables) -> Floats:
     likeness = base_likeness()
     tables = [np.outer(likeness[b] * weight, tone_likeness(b, tone)) for b, tone, weight in choices]
     return np.append(np.max(tables, 0).ravel(), np.float32(0))
 
 
-def spoken(choices: list[Reading]) -> Choices:
+def spoken(choices: list[Reading]) -> WeightedSyllables:
     """An edge's syllables, likeliest first."""
     found = ((c.base, c.tone, c.weight) for c in choices if c.base is not None)
     return tuple(sorted(dict.fromkeys(found), key=lambda choice: -choice[2]))

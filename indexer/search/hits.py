@@ -44,9 +44,11 @@ class Hit:
     after: str
     recording_id: int
     on_air: str | None  # local date and time, if the catalogue has the recording's
+    track: int = 0  # the recording's tracks are numbered from 0, the main one
 
-    def overlaps(self, recording_id: int, start: Seconds, end: Seconds) -> bool:
-        return self.recording_id == recording_id and self.start < end and start < self.end
+    def overlaps(self, recording_id: int, track: int, start: Seconds, end: Seconds) -> bool:
+        same_track = (self.recording_id, self.track) == (recording_id, track)
+        return same_track and self.start < end and start < self.end
 
     def as_json(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -132,6 +134,7 @@ def make_hit(
         after,
         recording.id,
         on_air(recording, start),
+        int(arrays.tracks[passage]),
     )
 
 

@@ -1,4 +1,4 @@
-"""The default ranking: posterior-weighted tf-idf cosine, with the query's phrases as terms."""
+"""A passage's score: posterior-weighted tf-idf cosine, with the query's phrases as terms."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.index.passage_arrays import PassageArrays
-from indexer.index.postings import Shard, frequencies, term_of
+from indexer.index.postings import frequencies, term_of
+from indexer.index.reader import IndexReader
 from indexer.index.weights import passage_weights
 from indexer.query.parsing import Role
 from indexer.query.terms import Plan
@@ -30,13 +31,13 @@ def idf(frequency: Floats, total: int) -> Floats:
     return np.log(1 + (total + 1) / (frequency + 1))
 
 
-def query_vector(plan: Plan, shards: list[Shard], total: int) -> Floats:
+def query_vector(plan: Plan, index: IndexReader) -> Floats:
     """A phrase is taken to be as rare as its rarest pair."""
     parts = [[term_of(p) for p in pairwise(t.bases)] or [term_of(t.bases)] for t in plan.terms]
     terms = np.array([term for part in parts for term in part])
-    frequency = frequencies(shards, terms)
+    frequency = frequencies(index.shards, terms)
     rarest = np.minimum.reduceat(frequency, np.cumsum([0, *map(len, parts[:-1])]))
-    vector = idf(rarest, total) * [term.boost for term in plan.terms]
+    vector = idf(rarest, index.total) * [term.boost for term in plan.terms]
     return vector / np.linalg.norm(vector)
 
 

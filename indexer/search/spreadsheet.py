@@ -5,9 +5,9 @@ import io
 import re
 from collections.abc import Iterable
 
-from indexer.archive import Archive
 from indexer.search.hits import Hit
 from indexer.store import recordings
+from indexer.store.database import Database
 
 FROM_HIT = ("recording", "start", "end", "on_air", "score", "confidence", "match", "text", "pinyin")
 FROM_CATALOGUE = ("title", "programme", "station", "date")
@@ -18,12 +18,12 @@ def _cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
 
-def hits_csv(archive: Archive, hits: Iterable[Hit]) -> bytes:
+def hits_csv(database: Database, hits: Iterable[Hit]) -> bytes:
     """With a byte-order mark, without which Excel takes UTF-8 for the local code page."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(FROM_HIT + FROM_CATALOGUE)
-    with archive.database.reading() as db:
+    with database.reading() as db:
         for hit in hits:
             recording = recordings.get(db, hit.recording_id)
             cells = [getattr(hit, n) for n in FROM_HIT] + [

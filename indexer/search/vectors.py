@@ -1,4 +1,4 @@
-"""The paper's ranking: one tf-idf vector a recording, of tonal syllables and fragments."""
+"""The paper's vectors: one tf-idf vector a recording, of tonal syllables and fragments."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from indexer.query.terms import Plan, spoken
-from indexer.store.database import Connection
 from sdr.common.arrays import Floats, Ints
 from sdr.lattice.lattice import Lattice
 from sdr.lattice.network import EMPTY, Network
@@ -45,12 +44,6 @@ def lattice_counts(lattices: Iterable[Lattice]) -> Counts:
         keys += [SYLLABLE_KEYS[lattice.pieces.syllable], np.r_[pack(spellings), 0][lattice.label]]
         posteriors += [lattice.posteriors[lattice.piece_arcs], lattice.posteriors]
     return Counts(np.concatenate(keys), np.concatenate(posteriors))
-
-
-def load_terms(db: Connection) -> Ints:
-    """The columns of a vector: every syllable, then the fragments that the archive has heard."""
-    fragments = [key for (key,) in db.execute("SELECT key FROM fragments ORDER BY key")]
-    return np.r_[SYLLABLE_KEYS, np.array(fragments, np.int64)]
 
 
 def sparse_row(counts: Counts, terms: Ints) -> tuple[Ints, Floats]:

@@ -1,150 +1,142 @@
-"""The archive's SQLite file: its schema, connections and transactions."""
+"""The archive's SQLite file: connections, transactions and the writer's lock."""
 
+import hashlib
 import os
+import shutil
 import sqlite3
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
+from indexer.store import schema
+from indexer.store.snapshot import Snapshot
 from sdr.common.errors import SdrError
+from sdr.common.files import written_whole
+from sdr.common.output import ARCHIVE_FILE, ARCHIVE_LOCK, ARCHIVE_POSTINGS
+from sdr.common.runtime import cache_dir
 
-FILE_NAME = "archive.sqlite"
-FORMAT = 1
-APPLICATION = 0x53445241  # "SDRA"
 BUSY_SECONDS = 60
-SCHEMA = """
-CREATE TABLE state (
-    passages TEXT NOT NULL,  -- each is a random stamp, renewed when its subject changes
-    catalogue TEXT NOT NULL,
-    judgements TEXT NOT NULL
-);
-INSERT INTO state VALUES (hex(randomblob(8)), hex(randomblob(8)), hex(randomblob(8)));
-CREATE TABLE recordings (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    name TEXT NOT NULL UNIQUE,
-    path BLOB NOT NULL,
-    audio BLOB NOT NULL,
-    size INTEGER NOT NULL,
-    modified INTEGER NOT NULL,
-    digest TEXT NOT NULL,
-    model TEXT NOT NULL,
-    settings TEXT NOT NULL,
-    duration REAL NOT NULL,
-    speech REAL NOT NULL,
-    clarity REAL NOT NULL,
-    track INTEGER NOT NULL,
-    damage TEXT NOT NULL,
-    title TEXT NOT NULL,
-    programme TEXT NOT NULL,
-    station TEXT NOT NULL,
-    date TEXT NOT NULL,
-    time TEXT NOT NULL,
-    notes TEXT NOT NULL,
-    guessed TEXT NOT NULL
-);
-CREATE INDEX recordings_by_digest ON recordings (digest);
-CREATE TABLE marks (
-    recording INTEGER PRIMARY KEY REFERENCES recordings ON DELETE CASCADE,
-    marks BLOB NOT NULL
-);
-CREATE TABLE passages (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    start INTEGER NOT NULL,
-    sets BLOB NOT NULL,
-    arcs BLOB NOT NULL,
-    crossings BLOB NOT NULL
-);
-CREATE INDEX passages_by_recording ON passages (recording);
-CREATE TABLE lattices (
-    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    lattice BLOB NOT NULL
-);
-CREATE INDEX lattices_by_recording ON lattices (recording);
-CREATE TABLE fragments (key INTEGER PRIMARY KEY);
-CREATE TABLE segments (
-    name TEXT PRIMARY KEY,
-    first INTEGER NOT NULL,
-    last INTEGER NOT NULL,
-    passages INTEGER NOT NULL,
-    gone TEXT NOT NULL  -- JSON: the first and last of each run of passages removed since
-);
-CREATE TABLE failures (path BLOB PRIMARY KEY, reason TEXT NOT NULL);
-CREATE TABLE queries (id TEXT PRIMARY KEY, text TEXT NOT NULL);
-CREATE TABLE judgements (
-    query TEXT NOT NULL REFERENCES queries ON DELETE CASCADE,
-    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    start REAL NOT NULL,  -- of the judged hit, or -1 for the recording as a whole
-    relevant INTEGER NOT NULL,
-    PRIMARY KEY (query, recording, start)
-);
-"""
-
-Connection = sqlite3.Connection
 
 
-def stamp(db: Connection, subject: str) -> str:
-    return db.execute(f"SELECT {subject} FROM state").fetchone()[0]
+def is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK)
 
 
-def renew(db: Connection, *subjects: str) -> None:
-    db.execute(f"UPDATE state SET {', '.join(f'{s} = hex(randomblob(8))' for s in subjects)}")
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The lock dies with its process."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / ARCHIVE_LOCK)
+    try:
+        lock.acquire(timeout=0.2)
+    except Timeout:
+        print(f"Waiting for another writer to finish with {folder}.", file=sys.stderr)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 class Database:
-    """Each thread gets its own connection. Readers never wait for the writer."""
+    """Each thread gets its own connection. Readers never wait for the writer.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.file = folder, folder / FILE_NAME
-        self._local = threading.local()
+    An archive of an earlier format is migrated when it is first opened, and `rebuild` is then
+    called to write its derived files. If it is read-only, a copy in the user's cache is migrated.
+    """
+
+    def __init__(self, folder: Path, rebuild: Callable[["Database"], None] | None = None) -> None:
+        self.folder, self.file = folder, folder / ARCHIVE_FILE
+        self.postings = folder / ARCHIVE_POSTINGS
+        self._rebuild, self._local = rebuild, threading.local()
 
     def create(self) -> None:
+        """Makes an empty archive, unless there is one."""
         if self.file.exists():
             return
         self.folder.mkdir(parents=True, exist_ok=True)
-        with self.sole_writer():
-            if self.file.exists():
-                return
-            partial = self.file.with_suffix(".partial")  # so that a kill leaves no half archive
-            partial.unlink(missing_ok=True)
-            db = sqlite3.connect(partial)
-            db.executescript(
-                f"PRAGMA journal_mode = OFF; {SCHEMA} PRAGMA application_id = {APPLICATION};"
-                f"PRAGMA user_version = {FORMAT}; PRAGMA journal_mode = WAL;"
-            )
-            db.close()
-            partial.replace(self.file)
+        with _locked(self.folder), self._explained():
+            if not self.file.exists():
+                with written_whole(self.file) as partial, closing(sqlite3.connect(partial)) as db:
+                    db.executescript(
+                        f"PRAGMA journal_mode = OFF; BEGIN; {schema.SCHEMA} COMMIT;"
+                        "PRAGMA journal_mode = WAL;"
+                    )
 
-    def _connect(self) -> Connection:
+    def _connect(self) -> Snapshot:
         if not self.file.is_file():
             raise SdrError(f"There is no archive in {self.folder}; `sdr index` makes one.")
         # Write-ahead logging needs a side file, which cannot be made on a read-only disk.
-        frozen = not os.access(self.folder, os.W_OK) and not Path(f"{self.file}-shm").exists()
+        frozen = not is_writable(self.folder) and not Path(f"{self.file}-shm").exists()
         address = self.file.as_uri().replace("file://", "file:////", self.file.drive[:2] == r"\\")
         db = sqlite3.connect(
             f"{address}?{'immutable=1' if frozen else 'mode=rw'}",
             BUSY_SECONDS,
             isolation_level=None,
+            factory=Snapshot,
             uri=True,
         )
         db.executescript(
             "PRAGMA trusted_schema = OFF; PRAGMA foreign_keys = ON; "
             "PRAGMA journal_size_limit = 16000000"
         )
-        if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION:
+        if db.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION:
             raise SdrError(f"{self.file} is not an sdr archive.")
-        if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+        if schema.format_of(db) > schema.FORMAT:
             raise SdrError(f"{self.folder} was written by a newer sdr; upgrade to open it.")
         return db
 
+    def _connection(self) -> Snapshot:
+        """This thread's, to an archive of the current format."""
+        if hasattr(self._local, "db"):
+            return self._local.db
+        db = self._connect()
+        if schema.format_of(db) == schema.FORMAT:
+            self._local.db = db
+        elif is_writable(self.folder) and is_writable(self.file):
+            with _locked(self.folder):
+                schema.migrate(db)
+                self._local.db = db
+                if self._rebuild:
+                    self._rebuild(self)
+        else:
+            with closing(db):
+                copy = self._cached_copy(db)
+            self._local.db, self.postings = copy._connection(), copy.postings
+            self._local.db.execute("PRAGMA query_only = ON")  # an edit to the copy would be lost
+        return self._local.db
+
+    def _cached_copy(self, db: Snapshot) -> "Database":
+        """A copy of an archive of format 1, which replaces those of its earlier states."""
+        copies = (
+            cache_dir() / "migrated" / hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
+        )
+        state = repr((schema.FORMAT, db.execute("SELECT * FROM state").fetchall())).encode()
+        copy = Database(copies / hashlib.sha256(state).hexdigest()[:16], self._rebuild)
+        copies.mkdir(parents=True, exist_ok=True)
+        with _locked(copies):
+            if not copy.file.exists():
+                for earlier in copies.glob("*/"):
+                    shutil.rmtree(earlier, ignore_errors=True)
+                copy.folder.mkdir(exist_ok=True)
+                with written_whole(copy.file) as partial, closing(sqlite3.connect(partial)) as new:
+                    db.backup(new)
+        return copy
+
     @contextmanager
-    def _transaction(self, kind: str) -> Iterator[Connection]:
+    def _explained(self) -> Iterator[None]:
         try:
-            if not hasattr(self._local, "db"):
-                self._local.db = self._connect()
-            db = self._local.db
+            yield
+        except sqlite3.DatabaseError as error:
+            raise SdrError(f"The archive in {self.folder} cannot be used: {error}.") from error
+
+    @contextmanager
+    def _transaction(self, kind: str) -> Iterator[Snapshot]:
+        with self._explained():
+            db = self._connection()
             if db.in_transaction:
                 yield db
                 return
@@ -154,33 +146,22 @@ class Database:
                 db.commit()
             finally:
                 db.rollback()
-        except sqlite3.DatabaseError as error:
-            raise SdrError(f"The archive in {self.folder} cannot be used: {error}.") from error
 
-    def reading(self) -> AbstractContextManager[Connection]:
-        """One unchanging view of the archive."""
+    def reading(self) -> AbstractContextManager[Snapshot]:
+        """One unchanging view of the archive. Blocks within it share that view."""
         return self._transaction("DEFERRED")
 
-    def writing(self) -> AbstractContextManager[Connection]:
+    def writing(self) -> AbstractContextManager[Snapshot]:
+        """A transaction that is kept whole or not at all."""
         return self._transaction("IMMEDIATE")
 
-    @contextmanager
-    def sole_writer(self) -> Iterator[None]:
-        """Commands that add or remove recordings queue here. The lock dies with its process."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.folder / "writer.lock")
-        try:
-            lock.acquire(timeout=0.2)
-        except Timeout:
-            print(f"Waiting for another writer to finish with {self.folder}.", file=sys.stderr)
-            lock.acquire()
-        try:
-            yield
-        finally:
-            lock.release()
+    def sole_writer(self) -> AbstractContextManager[None]:
+        """Commands that add or remove passages queue here."""
+        with self.reading():  # a migration takes the lock too, so it must come first
+            return _locked(self.folder)
 
     def close(self) -> None:
+        """Ends this thread's connection."""
         if hasattr(self._local, "db"):
             self._local.db.close()
             del self._local.db

@@ -1,110 +1,162 @@
-"""A recording's network as passages of about 30 seconds, in their stored form."""
+"""The rows of passages: what is searched, and the machine's own where a text was mixed in."""
 
-import zlib
+import json
+import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
+from indexer.store import fragments, shards
+from indexer.store.part import Part
+from indexer.store.passage_coding import Passage, cut, restore, tokens_in, widened_sets
+from indexer.store.snapshot import Snapshot
+from sdr.common.time import FRAME_RATE, Frames, Seconds
+from sdr.lattice.network import Network
+from sdr.text.tokens import Token
 
-from sdr.common.arrays import Floats, Ints
-from sdr.common.errors import SdrError
-from sdr.common.time import FRAME_RATE, Frames
-from sdr.lattice.network import ARC, CROSSING, EMPTY, SET, Network
-
-SHORTEST: Frames = 22 * FRAME_RATE
-USUAL: Frames = 30 * FRAME_RATE
-LONGEST: Frames = 36 * FRAME_RATE
-MOST_SETS = 2000  # in a passage; only a lattice with no times comes near it
-MOST_ARCS = 255  # in a set
-# An arc is stored as its distance below its set's best, so that storing it again changes nothing.
-CODE_WIDTH = 0.06  # natural log
-WEIGHTS = np.exp(-CODE_WIDTH * np.arange(256)).astype(np.float32)
-
-STORED_SET = np.dtype(
-    [
-        ("start", "<u2"),  # frames after the passage's start
-        ("length", "u1"),
-        ("size", "u1"),
-        ("path", "<u2"),
-        ("said", "<u2"),
-        ("character", "<u2"),
-        ("confidence", "u1"),
-    ]
+SEARCHED, SET_ASIDE = "passages", "machine_passages"
+# A track's passages have consecutive ids, in order of time. A recording's need not.
+SCHEMA = "".join(
+    f"""
+CREATE TABLE {table} (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    track INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    sets BLOB NOT NULL,
+    arcs BLOB NOT NULL,
+    crossings BLOB NOT NULL,
+    tokens BLOB NOT NULL,
+    checksum INTEGER NOT NULL
+);
+CREATE INDEX {table}_by_track ON {table} (recording, track, start);
+"""
+    for table in (SEARCHED, SET_ASIDE)
 )
-STORED_ARC = np.dtype([("syllable", "<u2"), ("code", "u1")])
-STORED_CROSSING = np.dtype([("first", "<u2"), ("span", "u1"), ("code", "u1"), ("key", "<i8")])
-COPIED = ("path", "said", "character")
+MIGRATED_AT_ONCE = 256
 
 
-class Passage(NamedTuple):
+class PassageRow(NamedTuple):
+    """A `Passage` with its place in the archive."""
+
+    id: int
+    recording: int
+    track: int
     start: Frames
     sets: bytes
     arcs: bytes
     crossings: bytes
+    tokens: bytes
 
 
-def cut(network: Network) -> list[Passage]:
-    """Each cut falls at a long pause, and otherwise near the usual length."""
-    starts, cuts = network.sets["start"], [0]
-    pause = np.r_[0, starts[1:] - network.sets["end"][:-1]]
-    while cuts[-1] < len(network):
-        first = cuts[-1]
-        early, late = np.searchsorted(starts, starts[first] + np.array([SHORTEST, LONGEST]))
-        places = slice(early, late + 1)
-        merit = pause[places] - abs(starts[places] - starts[first] - USUAL) / 100
-        best = late if late == len(network) else early + merit.argmax()
-        cuts.append(int(min(best, first + MOST_SETS)))
-    return [_store(part) for part in network.split(cuts)]
+def count(db: Snapshot) -> int:
+    return db.execute("SELECT count(*) FROM passages").fetchone()[0]
 
 
-def _codes(shares: Floats) -> Ints:
-    return np.round(-np.log(np.maximum(shares, 1e-30)) / CODE_WIDTH).clip(0, 255)
+def every(db: Snapshot) -> Iterator[PassageRow]:
+    """In order of id."""
+    return map(PassageRow._make, db.select(SEARCHED, "ORDER BY id"))
 
 
-def _store(network: Network) -> Passage:
-    start, sets = int(network.sets["start"][0]), np.zeros(len(network), STORED_SET)
-    sets["start"] = network.sets["start"] - start
-    sets["length"] = np.minimum(network.sets["end"] - network.sets["start"], 255)
-    sets["size"] = np.minimum(network.sets["size"], MOST_ARCS)
-    sets["confidence"] = np.round(network.sets["confidence"] * 255)
-    for name in COPIED:
-        sets[name] = network.sets[name]
-    best = network.offsets[network.arc_sets]
-    arcs = np.zeros(len(best), STORED_ARC)
-    arcs["syllable"] = network.arcs["syllable"]
-    arcs["code"] = _codes(network.arcs["posterior"] / network.arcs["posterior"][best])
-    crossings = np.zeros(len(network.crossings), STORED_CROSSING)
-    crossings["first"], crossings["key"] = network.crossings["first"], network.crossings["key"]
-    crossings["span"] = np.minimum(network.crossings["last"] - network.crossings["first"], 255)
-    crossings["code"] = _codes(network.crossings["posterior"])
-    kept = arcs[np.arange(len(best)) - best < MOST_ARCS]
-    return Passage(start, sets.tobytes(), kept.tobytes(), zlib.compress(crossings.tobytes()))
+def with_ids(db: Snapshot, ids: Sequence[int]) -> Iterator[PassageRow]:
+    """Those that exist, in order of id."""
+    clauses = "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"
+    return map(PassageRow._make, db.select(SEARCHED, clauses, (json.dumps(ids),)))
 
 
-def _restore_sets(start: Frames, stored: np.ndarray) -> np.ndarray:
-    sets = np.zeros(len(stored), SET)
-    sets["guess"] = stored["character"]
-    sets["start"] = stored["start"]
-    sets["start"] += start
-    sets["end"] = sets["start"] + stored["length"]
-    sets["confidence"] = stored["confidence"] / 255
-    for name in ("size", *COPIED):
-        sets[name] = stored[name]
-    return sets
+def ids_between(db: Snapshot, after: int, before: int, limit: int) -> list[int]:
+    rows = db.execute(
+        "SELECT id FROM passages WHERE id > ? AND id < ? ORDER BY id LIMIT ?",
+        (after, before, limit),
+    )
+    return [number for (number,) in rows]
 
 
-def restore(passage: Passage) -> Network:
-    try:
-        sets = _restore_sets(passage.start, np.frombuffer(passage.sets, STORED_SET))
-        stored = np.frombuffer(passage.arcs, STORED_ARC)
-        crossed = np.frombuffer(zlib.decompress(passage.crossings), STORED_CROSSING)
-        owner, weight = np.repeat(np.arange(len(sets)), sets["size"]), WEIGHTS[stored["code"]]
-        arcs = np.empty(len(stored), ARC)
-        arcs["syllable"] = np.minimum(stored["syllable"], EMPTY)
-        arcs["posterior"] = weight / np.bincount(owner, weight)[owner]
-    except (ValueError, zlib.error) as error:
-        raise SdrError("A stored network is damaged; index its recording again.") from error
-    crossings = np.empty(len(crossed), CROSSING)
-    crossings["first"], crossings["key"] = crossed["first"], crossed["key"]
-    crossings["last"] = crossings["first"] + crossed["span"]
-    crossings["posterior"] = WEIGHTS[crossed["code"]]
-    return Network(sets, arcs, crossings)
+def id_ranges(db: Snapshot) -> dict[int, list[tuple[int, int]]]:
+    """By recording: the first and last passage of each track that has any."""
+    ranges: dict[int, list[tuple[int, int]]] = {}
+    for recording, first, last in db.execute(
+        "SELECT recording, min(id), max(id) FROM passages GROUP BY recording, track"
+    ):
+        ranges.setdefault(recording, []).append((first, last))
+    return ranges
+
+
+def _reaching(
+    db: Snapshot, table: str, recording: int, track: int, start: Seconds, end: Seconds
+) -> Iterator[Passage]:
+    """The passages that hold a stretch, from the last that begins before it."""
+    own = "recording = ?1 AND track = ?2"
+    earliest = f"coalesce((SELECT max(start) FROM {table} WHERE {own} AND start < ?3), 0)"
+    rows = db.select(
+        table,
+        f"WHERE {own} AND start BETWEEN {earliest} AND ?4 ORDER BY start, id",
+        (recording, track, start * FRAME_RATE, end * FRAME_RATE),
+    )
+    return (Passage(*row[3:]) for row in rows)
+
+
+def network(
+    db: Snapshot,
+    recording: int,
+    track: int = 0,
+    start: Seconds = 0,
+    end: Seconds = math.inf,
+    table: str = SEARCHED,
+) -> Network:
+    """A track's whole network, or the passages that reach into a stretch."""
+    return Network.join(list(map(restore, _reaching(db, table, recording, track, start, end))))
+
+
+def joined_network(db: Snapshot, recording: int) -> Network:
+    """The networks of all a recording's tracks, end to end, for counting its terms."""
+    rows = db.select(SEARCHED, "WHERE recording = ? ORDER BY track, start, id", (recording,))
+    return Network.join([restore(Passage(*row[3:])) for row in rows])
+
+
+def transcript(
+    db: Snapshot,
+    recording: int,
+    track: int = 0,
+    start: Seconds = 0,
+    end: Seconds = math.inf,
+    table: str = SEARCHED,
+) -> list[Token]:
+    """A track's tokens, or those that begin from `start` on and before `end`."""
+    found = _reaching(db, table, recording, track, start, end)
+    return [token for passage in found for token in tokens_in(passage, start, end)]
+
+
+def write(
+    db: Snapshot,
+    recording: int,
+    track: int,
+    network: Network,
+    tokens: Sequence[Token],
+    table: str = SEARCHED,
+) -> None:
+    """Replaces a track's passages. Callers outside the store go through `tracks`."""
+    forget(db, recording, track, table)
+    for number, passage in enumerate(cut(network, tokens), db.next_id(table)):
+        db.put(table, (number, recording, track, *passage))
+    fragments.add(db, network.crossings["key"])
+
+
+def forget(db: Snapshot, recording: int, track: int, table: str = SEARCHED) -> None:
+    own, values = f"FROM {table} WHERE recording = ? AND track = ?", (recording, track)
+    first, last = db.execute(f"SELECT min(id), max(id) {own}", values).fetchone()
+    if first and table == SEARCHED:
+        shards.note_gone(db, first, last)
+    db.execute(f"DELETE {own}", values)
+    db.renew("passages")
+
+
+def _from_format_1(db: Snapshot) -> None:
+    """Old rows go as they are copied, so that their pages are used again."""
+    earliest = f"SELECT * FROM old_passages ORDER BY id LIMIT {MIGRATED_AT_ONCE}"
+    while rows := db.execute(earliest).fetchall():
+        db.execute("DELETE FROM old_passages WHERE id <= ?", rows[-1][:1])
+        for number, recording, start, sets, *blobs in rows:
+            db.put(SEARCHED, (number, recording, 0, start, widened_sets(sets), *blobs, b""))
+
+
+PART = Part(SCHEMA, _from_format_1)

@@ -1,20 +1,16 @@
-"""Recordings in the database, each with its network."""
+"""The rows of recordings: their files, how they were recognised, and their catalogue entries."""
 
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from indexer.store import passages
-from indexer.store.database import Connection, renew
-from sdr.common.arrays import Floats
+from indexer.store.part import Part
+from indexer.store.snapshot import Snapshot
 from sdr.common.errors import SdrError
-from sdr.common.time import FRAME_RATE, Seconds
-from sdr.lattice.network import Network
+from sdr.common.time import Seconds
 
 CATALOGUE_FIELDS = ("title", "programme", "station", "date", "time", "notes")
 UNCLEAR = 0.55  # below this clarity, misses are to be expected
@@ -23,6 +19,8 @@ LEAST_SPEECH: Seconds = 3  # for clarity to mean anything
 
 @dataclass(frozen=True)
 class Recording:
+    """A field is a column, and one of `obs` in exports. A new one needs a default, for old rows."""
+
     id: int
     name: str
     path: bytes  # of the indexed file, as the file system spells it
@@ -33,9 +31,9 @@ class Recording:
     model: str
     settings: str  # JSON
     duration: Seconds
-    speech: Seconds
-    clarity: float
-    track: int
+    speech: Seconds  # of all its tracks together
+    clarity: float  # their mean, by speech
+    stream: int  # that of its main track
     damage: str  # JSON list of seconds
     title: str = ""
     programme: str = ""
@@ -58,9 +56,10 @@ class Recording:
         return {name: getattr(self, name) for name in CATALOGUE_FIELDS}
 
     def as_json(self) -> dict[str, Any]:
-        plain = ("id", "name", "duration", "speech", "unclear", "model", "track")
+        plain = ("id", "name", "duration", "speech", "unclear", "model")
         return {
             **{name: getattr(self, name) for name in plain},
+            "track": self.stream,
             "path": printable(self.path),
             "clarity": round(self.clarity, 3),
             "settings": json.loads(self.settings),
@@ -69,17 +68,17 @@ class Recording:
         }
 
 
-@dataclass(frozen=True)
-class Content:
-    """What is stored beside a recording's row."""
-
-    network: Network
-    marks: Floats  # rows of sdr.audio.SeekPoint
-    lattices: list[bytes]
-
-
-COLUMNS = [field.name for field in fields(Recording)]
-_SELECT = f"SELECT {', '.join(COLUMNS)} FROM recordings"
+COLUMNS: dict[str, Any] = {field.name: field.type for field in fields(Recording)}
+_AFFINITIES = {int: "INTEGER", float: "REAL", str: "TEXT", bytes: "BLOB"}
+_DECLARED = [f"{name} {_AFFINITIES[kind]} NOT NULL" for name, kind in COLUMNS.items()]
+SCHEMA = f"""
+CREATE TABLE recordings (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, {", ".join(_DECLARED[1:])}, checksum INTEGER NOT NULL
+);
+CREATE UNIQUE INDEX recordings_by_name ON recordings (name);
+CREATE INDEX recordings_by_digest ON recordings (digest);
+"""
+_UPDATE = ", ".join(f"{name} = excluded.{name}" for name in [*COLUMNS, "checksum"][1:])
 
 
 def printable(path: bytes | str | Path) -> str:
@@ -87,92 +86,54 @@ def printable(path: bytes | str | Path) -> str:
     return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
-def every(db: Connection, limit: int = -1, offset: int = 0) -> Iterator[Recording]:
-    rows = db.execute(f"{_SELECT} ORDER BY name LIMIT ? OFFSET ?", (limit, offset))
+def every(db: Snapshot, limit: int = -1, offset: int = 0) -> Iterator[Recording]:
+    """In order of name."""
+    rows = db.select("recordings", "ORDER BY name LIMIT ? OFFSET ?", (limit, offset))
     return (Recording(*row) for row in rows)
 
 
-def find(db: Connection, key: int | str) -> Recording | None:
-    """By id or by name."""
-    column = "id" if isinstance(key, int) else "name"
-    row = db.execute(f"{_SELECT} WHERE {column} = ?", (key,)).fetchone()
-    return row and Recording(*row)
+def find(db: Snapshot, key: int | str) -> Recording | None:
+    """The recording with that id or name, if there is one."""
+    rows = db.select("recordings", f"WHERE {'id' if isinstance(key, int) else 'name'} = ?", (key,))
+    return next((Recording(*row) for row in rows), None)
 
 
-def get(db: Connection, key: int | str) -> Recording:
+def get(db: Snapshot, key: int | str) -> Recording:
     if recording := find(db, key):
         return recording
     raise SdrError(f"The archive has no recording {key}.")
 
 
-def names(db: Connection) -> dict[int, str]:
-    return dict(db.execute("SELECT id, name FROM recordings"))
+def names(db: Snapshot) -> dict[int, str]:
+    """Every recording's name, by id."""
+    return {row[0]: row[1] for row in db.select("recordings", "ORDER BY name")}
 
 
-def write_row(db: Connection, recording: Recording) -> int:
-    """Adds it if its id is 0, and otherwise updates it."""
-    changes = ", ".join(f"{column} = excluded.{column}" for column in COLUMNS[1:])
-    cursor = db.execute(
-        f"INSERT INTO recordings VALUES ({', '.join('?' * len(COLUMNS))}) "
-        f"ON CONFLICT (id) DO UPDATE SET {changes}",
-        (recording.id or None, *astuple(recording)[1:]),
-    )
-    renew(db, "catalogue")
-    return recording.id or cursor.lastrowid or 0
+def totals(db: Snapshot) -> tuple[int, Seconds]:
+    """How many recordings there are, and their length together."""
+    return db.execute("SELECT count(*), total(duration) FROM recordings").fetchone()
 
 
-def save(db: Connection, recording: Recording, content: Content) -> int:
-    number = write_row(db, recording)
-    _forget_content(db, number)
-    rows = [(number, *passage) for passage in passages.cut(content.network)]
-    db.executemany("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", rows)
-    db.executemany("INSERT INTO lattices VALUES (?, ?)", ((number, x) for x in content.lattices))
-    db.execute("INSERT INTO marks VALUES (?, ?)", (number, content.marks.astype("<f8").tobytes()))
-    keys = np.unique(content.network.crossings["key"])[:, None].tolist()
-    db.executemany("INSERT OR IGNORE INTO fragments VALUES (?)", keys)
+def commonest(db: Snapshot, field: str, limit: int) -> list[str]:
+    """The values of one of CATALOGUE_FIELDS, commonest first."""
+    rows = f"SELECT {field} FROM recordings GROUP BY 1 ORDER BY count(*) DESC LIMIT ?"
+    return [value for (value,) in db.execute(rows, (limit,))]
+
+
+def write_row(db: Snapshot, recording: Recording) -> int:
+    """Adds it if its id is 0, and otherwise updates it. Returns its id."""
+    number, *rest = (kind(getattr(recording, name)) for name, kind in COLUMNS.items())
+    number = number or db.next_id("recordings")
+    db.put("recordings", (number, *rest), f"(id) DO UPDATE SET {_UPDATE}")
+    db.renew("catalogue")
     return number
 
 
-def remove(db: Connection, number: int) -> None:
-    _forget_content(db, number)
-    db.execute("DELETE FROM recordings WHERE id = ?", (number,))
-    renew(db, "catalogue", "judgements")
+def _from_format_1(db: Snapshot) -> None:
+    rows = db.execute("SELECT *, track AS stream FROM old_recordings")
+    for row in rows:
+        cells = zip((column[0] for column in rows.description), row, strict=True)
+        write_row(db, Recording(**{name: cell for name, cell in cells if name in COLUMNS}))
 
 
-def _forget_content(db: Connection, number: int) -> None:
-    # Segments are immutable, so they only note what is gone.
-    db.execute(
-        "UPDATE segments "
-        "SET gone = json_insert(gone, '$[#]', json_array(max(first, ?1), min(last, ?2))) "
-        "WHERE first <= ?2 AND last >= ?1",
-        db.execute(
-            "SELECT min(id), max(id) FROM passages WHERE recording = ?", (number,)
-        ).fetchone(),
-    )
-    for table in ("passages", "lattices", "marks"):
-        db.execute(f"DELETE FROM {table} WHERE recording = ?", (number,))
-    renew(db, "passages")
-
-
-def network(db: Connection, number: int, start: Seconds = 0, end: Seconds = 1e9) -> Network:
-    """The whole network, or the passages that reach into a stretch."""
-    rows = db.execute(
-        "SELECT start, sets, arcs, crossings FROM passages "
-        "WHERE recording = ? AND start BETWEEN ? AND ? ORDER BY id",
-        (number, start * FRAME_RATE - passages.LONGEST, end * FRAME_RATE),
-    )
-    return Network.join([passages.restore(passages.Passage(*row)) for row in rows])
-
-
-def marks(db: Connection, number: int) -> Floats:
-    (stored,) = db.execute("SELECT marks FROM marks WHERE recording = ?", (number,)).fetchone()
-    return np.frombuffer(stored, "<f8").reshape(-1, 3)
-
-
-def lattices(db: Connection, number: int) -> list[bytes]:
-    rows = db.execute("SELECT lattice FROM lattices WHERE recording = ? ORDER BY rowid", (number,))
-    return [lattice for (lattice,) in rows]
-
-
-def content(db: Connection, number: int) -> Content:
-    return Content(network(db, number), marks(db, number), lattices(db, number))
+PART = Part(SCHEMA, _from_format_1)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from indexer.archive import Archive
 from indexer.index.passage_arrays import PassageArrays
 from indexer.query.parsing import parse
 from indexer.query.similarity import base_likeness
 from indexer.search.hits import Hit, Match, Results, make_hit
-from indexer.store import recordings
+from indexer.search.searcher import Searcher
+from indexer.store import passages, recordings
 from indexer.voice.spoken_query import as_query
 from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
@@ -71,22 +71,29 @@ def _best_warping(example: Floats, arrays: PassageArrays, passage: int) -> tuple
 
 
 def search_like(
-    archive: Archive, name: str | int, start: Seconds, end: Seconds, limit: int = 10
+    searcher: Searcher,
+    name: str | int,
+    start: Seconds,
+    end: Seconds,
+    limit: int = 10,
+    track: int = 0,
 ) -> Results:
     """Where else a stretch of a recording is heard: the best place in each candidate passage."""
     if not 0 < end - start <= LONGEST_EXAMPLE:
         raise SdrError(
             f"An example must end after it starts, and last at most {LONGEST_EXAMPLE} seconds."
         )
-    with archive.database.reading() as db:
+    with searcher.database.reading() as db:
         source = recordings.get(db, name)
-        marked = _stretch(recordings.network(db, source.id, start, end), start, end)
+        marked = _stretch(passages.network(db, source.id, track, start, end), start, end)
         query = parse(as_query(marked))
         example = _by_base(
             marked.arc_sets, marked.arcs["syllable"], marked.arcs["posterior"], len(marked)
         )
         size = max(int((marked.sets["said"] != EMPTY).sum()), 2)
-        scored = archive.searcher(db).score(db, query, limit + 1, None, "default")
+        scored = searcher.ranking(db, "default").score(
+            db, searcher.plan(db, query), limit + 1, None
+        )
         term, hits, warped = scored.plan.terms[0], list[Hit](), list[Hit]()
         for found, passage in scored.read(db, scored.best(limit + 20)):
             cost, first, last = _best_warping(example, found, passage)
@@ -95,7 +102,10 @@ def search_like(
             match = Match(1, first, last, sure, term)
             warped.append(make_hit(recording, found, passage, match, sure, sure))
         for hit in sorted(warped, key=lambda hit: -hit.score):
-            taken = [(source.id, start, end), *((h.recording_id, h.start, h.end) for h in hits)]
+            taken = [
+                (source.id, track, start, end),
+                *((h.recording_id, h.track, h.start, h.end) for h in hits),
+            ]
             if not any(hit.overlaps(*stretch) for stretch in taken):
                 hits.append(hit)
     return Results(query.text, " ".join(query.shown), [], None, hits[:limit])

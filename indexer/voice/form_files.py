@@ -7,9 +7,10 @@ from typing import Any
 
 from indexer.ingest import catalogue_table
 from indexer.query.parsing import QueryError, parse
+from indexer.store import recordings
 from indexer.store.catalogue import CatalogueEntry
-from indexer.store.database import Connection
 from indexer.store.recordings import CATALOGUE_FIELDS
+from indexer.store.snapshot import Snapshot
 from indexer.voice.forms import Field, Form, one_of
 from sdr.common.errors import SdrError
 from sdr.common.tables import read_file, read_records
@@ -36,13 +37,12 @@ def _built_in(name: str) -> Graph | None:
     return None
 
 
-def default_form(db: Connection) -> Form:
+def default_form(db: Snapshot) -> Form:
     """Programmes and stations are those that the catalogue knows, or free text if it knows none."""
     fields = {name: Field([keyword], _built_in(name)) for name, keyword in KEYWORDS.items()}
     for name in ("programme", "station"):
         known = []
-        rows = f"SELECT {name} FROM recordings GROUP BY 1 ORDER BY count(*) DESC LIMIT {MOST_KNOWN}"
-        for (value,) in db.execute(rows):
+        for value in recordings.commonest(db, name, MOST_KNOWN):
             with contextlib.suppress(QueryError):
                 known += [] if parse(value).ignored else [value]
         fields[name] = Field([KEYWORDS[name]], one_of(known) if known else None)

@@ -2,10 +2,16 @@
 
 import numpy as np
 
-from indexer.index import passage_arrays
-from indexer.store import passages
+from indexer.index import merging, passage_arrays
+from indexer.store import tracks
+from indexer.store.passage_coding import cut, restore
+from indexer.store.passages import PassageRow
+from indexer.store.recordings import Recording
 from sdr.lattice.confusion import collapse
-from sdr.mandarin.syllables import NAMES, TONES
+from sdr.lattice.network import ARC, CROSSING, SET, Network
+from sdr.mandarin.syllables import NAMES, NUMBERS, TONES
+from sdr.text.tokens import tokens
+from sdr.text.transcription import Track
 from tests.support import (
     lattices,
 )
@@ -16,10 +22,31 @@ small = lattices().filter(
 
 
 def stored_form(lattice):
-    (passage,) = passages.cut(collapse(lattice))
-    return passages.restore(passage), passage_arrays.of_passages([(1, 1, *passage[:3])])
+    (passage,) = cut(collapse(lattice), [])
+    return restore(passage), passage_arrays.of_passages([PassageRow(1, 1, 0, *passage)])
 
 
 def chatter(seed, count):
     rng = np.random.default_rng(seed)
     return [NAMES[base * TONES] for base in rng.integers(60, 160, count)]
+
+
+def spoken_track(text, pace=6, **facts):
+    """A track that is sure of each syllable of spaced pinyin, written as 字."""
+    said = [NUMBERS[name] for name in text.split()]
+    sets, arcs = np.zeros(len(said), SET), np.ones(len(said), ARC)
+    sets["start"] = np.arange(len(said)) * pace
+    sets["end"], sets["size"], sets["confidence"] = sets["start"] + 5, 1, 1
+    sets["path"] = sets["said"] = arcs["syllable"] = said
+    sets["character"] = sets["guess"] = ord("字")
+    return Track(Network(sets, arcs, np.zeros(0, CROSSING)), tokens(sets), 9.0, 0.9, **facts)
+
+
+def store_tracks(archive, name, *own):
+    """Adds a recording of these tracks, and returns its id."""
+    archive.database.create()
+    recording = Recording(0, name, b"", b"", 0, 0, name, "", "{}", 9000, 9, 0.9, 0, "[]")
+    with archive.database.writing() as db:
+        number = tracks.save(db, recording, own)
+    merging.update(archive.database)
+    return number

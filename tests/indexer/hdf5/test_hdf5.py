@@ -9,8 +9,7 @@ import pytest
 from corpora import demo
 from indexer import Archive
 from indexer.evaluation import trec
-from indexer.store import judgements
-from indexer.store.recordings import content
+from indexer.store import judgements, tracks
 from sdr import SdrError
 from sdr.common.tables import read_file
 from tests.support import found
@@ -28,7 +27,7 @@ def test_an_import_answers_as_the_original_does(demo_folder, tmp_path):
     def everything(archive):
         hits = [replace(h, recording_id=0) for q in queries.values() for h in archive.search(q, 3)]
         with archive.database.reading() as db:
-            lattices = [content(db, r.id).lattices for r in archive.recordings()]
+            lattices = [tracks.lattices(db, r.id) for r in archive.recordings()]
         return (
             hits,
             [replace(r, id=0) for r in archive.recordings()],

@@ -53,10 +53,10 @@ def test_a_removal_rewrites_no_postings_and_leaves_no_ghosts(planted, monkeypatc
     monkeypatch.setattr(merging, "STALE", 0.9)
     loud = {f"loud{n}": "zhi1 yuan2" for n in range(20)}
     archive = planted(loud | {f"faint{n}": f"zhi1={n / 10}|ta1=0.2 yuan2" for n in range(1, 5)})
-    before = sorted((archive.folder / merging.FOLDER).iterdir())
+    before = sorted(archive.database.postings.iterdir())
     archive.remove(loud)
-    assert sorted((archive.folder / merging.FOLDER).iterdir()) == before
+    assert sorted(archive.database.postings.iterdir()) == before
     assert found(archive, "zhi yuan", limit=1) == ["faint4"]
     archive.remove(["faint4", "faint3"])
-    assert sorted((archive.folder / merging.FOLDER).iterdir()) != before
+    assert sorted(archive.database.postings.iterdir()) != before
     assert found(archive, "zhi yuan") == ["faint2", "faint1"]

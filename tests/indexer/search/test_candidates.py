@@ -7,7 +7,8 @@ from indexer.index import merging, passage_arrays, postings
 from indexer.query.parsing import parse
 from indexer.query.terms import plan
 from indexer.search.candidates import candidates
-from indexer.store import passages
+from indexer.store.passage_coding import cut
+from indexer.store.passages import PassageRow
 from sdr.lattice.confusion import collapse
 from sdr.lattice.slf import parse_slf
 from tests.support import (
@@ -53,6 +54,6 @@ def chatter_in_shards():
                 for side in range(2)
             ]
             lattice = parse_slf("\n".join([f"I={n} t={n / 4}" for n in range(7)] + links))
-            rows.append((number, number, *passages.cut(collapse(lattice))[0][:3]))
+            rows.append(PassageRow(number, number, 0, *cut(collapse(lattice), [])[0]))
         shards.append(postings.build(passage_arrays.of_passages(rows), np.ones(8)))
     return shards

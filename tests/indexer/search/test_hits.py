@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from indexer.index import merging
-from indexer.search import searcher
+from indexer.search import scored
 from tests.support import (
     PACE,
     found,
@@ -28,6 +28,6 @@ def test_many_hits_are_the_same_however_many_passages_are_held_at_once(planted, 
     monkeypatch.setattr(merging, "SMALL_ARCHIVE", 0)
     archive = planted({f"r{n}": f"zhi1={1 - n / 20}|ta1=0.2 yuan2" for n in range(12)})
     at_once = archive.search("zhi yuan", 50).hits
-    monkeypatch.setattr(searcher, "CHUNK", 5)
+    monkeypatch.setattr(scored, "CHUNK", 5)
     assert archive.search("zhi yuan", 50).hits == at_once
     assert len(at_once) == 12

@@ -6,7 +6,7 @@ import pytest
 from corpora import demo
 from indexer import Archive
 from indexer.query.acceptor import Acceptor
-from indexer.voice.examples import search_like, warp
+from indexer.voice.examples import warp
 from indexer.voice.form_files import read_form
 from indexer.voice.forms import Draft
 from indexer.voice.spoken_query import as_query
@@ -71,7 +71,7 @@ def test_a_marked_stretch_is_found_elsewhere_but_not_where_it_was_marked(planted
             "c": "nan2 jing1",
         }
     )
-    hits = search_like(archive, "a", 0.24, 0.96)
+    hits = archive.search_like("a", 0.24, 0.96)
     assert [(h.recording, h.start, h.end) for h in hits if h.likely] == [("b", 0.48, 1.44)]
 
 

@@ -1,0 +1,46 @@
+"""What all the subjects of `Archive` share."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from indexer.store import recordings
+from indexer.store.database import Database
+from sdr.common.output import Inputs, check_output
+
+if TYPE_CHECKING:
+    from indexer.search.searcher import Searcher
+
+PathLike = str | os.PathLike[str]
+
+
+def update_postings(database: Database) -> None:
+    """Brings the postings into step with the passages. The caller is the sole writer."""
+    from indexer.index import merging
+
+    merging.update(database)
+
+
+class ArchiveBase:
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = Path(folder).resolve()
+        self.database = Database(self.folder, rebuild=update_postings)
+
+    @cached_property
+    def searcher(self) -> "Searcher":
+        from indexer.search.searcher import Searcher
+
+        return Searcher(self.database)
+
+    def check_output(self, target: Path | None, inputs: Inputs = ()) -> None:
+        """Raises if writing `target` would replace an input, a recording or part of an archive."""
+        if target is not None:
+            with self.database.reading() as db:
+                files = (file for each in recordings.every(db) for file in (each.path, each.audio))
+                check_output(target, inputs, (Path(os.fsdecode(file)) for file in files if file))
+
+    def close(self) -> None:
+        """Ends this thread's connection, and lets go of the index."""
+        vars(self).pop("searcher", None)
+        self.database.close()

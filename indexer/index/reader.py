@@ -1,0 +1,57 @@
+"""The index as it stands at one moment, opened for searching."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from indexer.index import merging, passage_arrays
+from indexer.store import fragments, passages
+from indexer.store.snapshot import Snapshot
+from sdr.common.arrays import Ints
+from sdr.lm.fragments import SYLLABLE_KEYS
+from sdr.lm.lexicon import unpack
+from sdr.mandarin.syllables import TONES
+
+EVERYTHING = np.zeros(0, bool)
+
+
+def load_terms(db: Snapshot) -> Ints:
+    """The columns of a vector: every syllable, then the fragments that the archive has heard."""
+    return np.r_[SYLLABLE_KEYS, fragments.every(db)]
+
+
+def _flags(runs: Sequence[Sequence[int]], value: bool) -> Ints:
+    """`value` from the first to the last of each run. The final flag stands for all later ones."""
+    flags = np.full(max((last for _, last in runs), default=0) + 2, not value)
+    for first, last in runs:
+        flags[first : last + 1] = value
+    return flags
+
+
+class IndexReader:
+    """Valid while the archive's `passages` stamp is `self.stamp`. Threads may share it."""
+
+    def __init__(self, db: Snapshot, postings: Path) -> None:
+        self.stamp = db.stamp("passages")
+        self.shards, self.total, gone = merging.open_shards(db, postings)
+        self.present = _flags(gone, False) if gone else EVERYTHING
+        # Every passage of a small archive is held, and scored for every query.
+        self.whole = passage_arrays.load_all(db) if self.total <= merging.SMALL_ARCHIVE else None
+        self.terms = load_terms(db)
+        rows = unpack(self.terms[len(SYLLABLE_KEYS) :]).tolist()
+        self.fragments = {tuple(s // TONES for s in row if s >= 0) for row in rows}
+        self._ranges: dict[int, list[tuple[int, int]]] | None = None
+
+    def ranges(self, db: Snapshot) -> dict[int, list[tuple[int, int]]]:
+        """By recording: the first and last passage of each track."""
+        if self._ranges is None:
+            self._ranges = passages.id_ranges(db)
+        return self._ranges
+
+    def passages_of(self, db: Snapshot, recordings: Collection[int] | None) -> Ints:
+        """A flag for each passage, or none if all are allowed. None stands for every recording."""
+        if recordings is None:
+            return self.present
+        ranges = self.ranges(db)
+        return _flags([run for number in recordings for run in ranges.get(number, ())], True)

@@ -1,0 +1,56 @@
+"""Where a command's result goes: to the terminal, or to a file that harms no other."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from sdr.common.errors import SdrError
+from sdr.common.files import written_whole
+
+output_option = click.option(
+    "--output", type=Path, help="Write to this file, in UTF-8, instead of printing."
+)
+
+# An archive's folder holds these. They are named here so that every command can keep off them.
+ARCHIVE_FILE, ARCHIVE_LOCK, ARCHIVE_POSTINGS = "archive.sqlite", "writer.lock", "postings"
+Inputs = Iterable[Path | None]
+
+
+def _is_part_of_an_archive(path: Path) -> bool:
+    def is_part(folder: Path, name: str) -> bool:
+        own = name.startswith(f"{ARCHIVE_FILE}-") or name in (
+            ARCHIVE_FILE, ARCHIVE_LOCK, ARCHIVE_POSTINGS,
+        )  # fmt: skip
+        return own and os.path.exists(folder / ARCHIVE_FILE)
+
+    return any(is_part(each.parent, each.name.lower()) for each in (path, path.parent))
+
+
+def check_output(target: Path, inputs: Inputs = (), recordings: Inputs = ()) -> None:
+    """Raises unless `target` can be written without replacing those or part of any archive."""
+    real = Path(os.path.realpath(target))
+    if _is_part_of_an_archive(real):
+        raise SdrError(f"{target} is part of an archive; choose another name.")
+    if real.is_dir():
+        raise SdrError(f"{target} is a folder; give the name of a file.")
+    if not target.exists() and not real.parent.is_dir():
+        raise SdrError(f"There is no folder {target.parent}.")
+    for what, paths in (("an input", inputs), ("a recording of the archive", recordings)):
+        if real.is_file() and any(p and os.path.exists(p) and real.samefile(p) for p in paths):
+            raise SdrError(f"{target} is {what}, and would be overwritten; choose another name.")
+
+
+def write_output(data: str | bytes, target: Path | None, inputs: Inputs = ()) -> None:
+    """Prints it as it is, or writes it to `target` whole or not at all."""
+    if target is None:
+        click.echo(data, nl=False)
+        return
+    check_output(target, inputs)
+    encoded = data.encode("utf-8", "backslashreplace") if isinstance(data, str) else data
+    if target.exists() and not target.is_file():  # a pipe or a device, such as /dev/stdout
+        target.write_bytes(encoded)
+        return
+    with written_whole(target.resolve()) as partial:
+        partial.write_bytes(encoded)

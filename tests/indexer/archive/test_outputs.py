@@ -1,0 +1,34 @@
+import pytest
+
+from sdr import SdrError
+from sdr.common.output import write_output
+
+
+def test_no_output_replaces_an_input_a_recording_or_part_of_an_archive(planted, tmp_path):
+    archive, other = planted({"a": "北京"}), planted({"b": "上海"}, "other")
+    (given := tmp_path / "queries.tsv").write_text("q1\t北京", "utf-8")
+    (tmp_path / "link").symlink_to(archive.database.file)
+    (tmp_path / "twin").hardlink_to(tmp_path / "archive-files/a.slf")
+    for name, cause in {
+        "queries.tsv": "an input",
+        "archive-files/a.slf": "a recording",
+        "twin": "a recording",
+        "link": "part of an archive",
+        "archive/archive.sqlite-wal": "part of an archive",
+        "archive/postings/new": "part of an archive",
+        "other/archive.sqlite": "part of an archive",
+        "archive": "a folder",
+        "missing/out": "no folder",
+    }.items():
+        with pytest.raises(SdrError, match=cause):
+            archive.check_output(tmp_path / name, [given, None])
+    with pytest.raises(SdrError, match="part of an archive"):
+        archive.export(other.database.file, overwrite=True)
+    archive.export(archive.folder / "backup.h5")
+
+
+def test_an_output_is_utf8_with_its_line_ends_and_goes_through_a_link(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "out")
+    write_output("台风\r\n雨\n", tmp_path / "link")
+    assert (tmp_path / "out").read_bytes() == "台风\r\n雨\n".encode()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["link", "out"]
