@@ -40,7 +40,7 @@ class Transcription:
     @property
     def lines(self) -> list[Line]:
         """Those of all tracks, in order of time."""
-        found = [line for track in self.tracks for line in lines(track.tokens)]
+        found = [line for n, track in enumerate(self.tracks) for line in lines(track.tokens, n)]
         return sorted(found, key=lambda line: line.start)
 
     @property

@@ -1,0 +1,26 @@
+"""The options of the commands that print a transcript."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from sdr.text.formats import FORMATS
+
+Command = Callable[..., Any]
+
+
+def format_options(*other_formats: str) -> Callable[[Command], Command]:
+    """Passes `format_name` and `characters`. The command itself writes `other_formats`."""
+    format_name = click.option(
+        "--format",
+        "format_name",
+        type=click.Choice([*FORMATS, *other_formats], case_sensitive=False),
+        default="text",
+    )
+    characters = click.option(
+        "--characters",
+        type=click.Choice(["simplified", "traditional"]),
+        help="[default: as they were written]",
+    )
+    return lambda command: format_name(characters(command))
