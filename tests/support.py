@@ -41,6 +41,12 @@ def write_lattice(path, text):
     return path
 
 
+def hiss(seconds):
+    """Noise at 16 kHz, in which no two stretches are alike."""
+    rng = np.random.default_rng(0)
+    return np.convolve(rng.normal(size=seconds * 16000), np.hanning(9), "same").astype("f4") * 0.05
+
+
 def write_media(path, tracks, codec="pcm_s16le", rate=16000, layout="mono", tags=None, **options):
     """Each track is 16 kHz samples, with a row a channel if there are several."""
     with av.open(str(path), "w", options=options.pop("muxer", None)) as container:

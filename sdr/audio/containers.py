@@ -1,144 +1,110 @@
-"""Opens media files and decodes their packets, whatever state they are in."""
+"""Opens media files, and reads what their headers state."""
 
-from collections.abc import Callable, Iterator
+import mmap
+import re
+from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import av
 
+from sdr.audio import formats, silk
+from sdr.audio.formats import bytes_at
+from sdr.audio.isolation import isolated
+from sdr.audio.tags import service_name, tag_text
 from sdr.common.errors import MediaError
 from sdr.common.time import Seconds
 
-LARGEST_FRAME_BYTES = 1800
-MOST_READ_ERRORS = 1000  # in a row
-# These carry no timestamps, so lost bytes are the only trace of lost time.
-BARE_FORMATS = {"mp3", "aac", "ac3", "eac3"}
-# These name other files or addresses, which a recording must not make us read.
-PLAYLIST_FORMATS = {"concat", "hls", "dash", "imf", "sdp"}
+OGG_OPENING = b"OggS\0\x02"  # a page that begins a logical stream
+# Later versions always keep a tag's bytes, and have no such argument.
+KEEP_TAG_BYTES: Any = {"metadata_errors": "surrogateescape"} if av.__version__ < "19" else {}
 
 
-class Decoded(NamedTuple):
-    frame: Any
-    byte: int | None
+def stated_duration(path: Path) -> Seconds | None:
+    """The length that the header states, which may be wrong."""
+    return isolated(_stated_duration, path)
 
 
-class Damage(NamedTuple):
-    lost: Seconds = 0.0  # where no timestamp will tell
+def _stated_duration(path: Path) -> Seconds | None:
+    with open_media(path) as container:
+        stated = max(container.duration or 0, 0) / av.time_base
+        if container.format.name == "ogg":  # of a chain, only the first link is open
+            stated *= path.stat().st_size / len(ogg_links(path)[0])
+    return stated or None
 
 
-def _bytes_at(path: Path, start: int, count: int) -> bytes:
-    with path.open("rb") as file:
-        file.seek(start)
-        return file.read(count)
+def read_tags(path: Path, encoding: str = "utf-8") -> dict[str, str]:
+    """Tags by lower-case name. Those that are neither Unicode nor in `encoding` are left out."""
+    return isolated(_read_tags, path, encoding)
 
 
-def open_media(path: Path, format_name: str | None = None, skip_bytes: int = 0) -> Any:
-    options = {"protocol_whitelist": "file", "skip_initial_bytes": str(skip_bytes)}
-    if format_name == "aac":
-        options["fflags"] = "noparse+nofillin"  # the parser hides how many bytes were skipped
+def _read_tags(path: Path, encoding: str) -> dict[str, str]:
+    with open_media(path) as container:
+        found = {**container.streams.audio[0].metadata, **container.metadata}
+        tags = {name.lower(): tag_text(value, encoding) for name, value in found.items()}
+        if container.format.name == "mpegts":
+            tags["service_name"] = service_name(path, encoding)
+    return {name: text for name, text in tags.items() if text}
+
+
+def open_media(path: Path, start: int = 0, demuxer: str | None = None) -> Any:
+    """A PyAV container with audio, read from byte `start` on. For isolated jobs only."""
     try:
         if not path.is_file():
             raise MediaError("there is no such file")
-        if path.stat().st_size == 0:
+        if not (head := bytes_at(path, 0, formats.HEAD_BYTES)):
             raise MediaError("the file is empty")
-        head = _bytes_at(path, 0, 8)
-        if head[:4] == b"RIFF" and path.stat().st_size > int.from_bytes(head[4:], "little") + 4096:
-            options["ignore_length"] = "1"  # its recorder stopped before updating the header
-        container = av.open(
-            f"file:{path}", format=format_name, options=options, metadata_errors="replace"
-        )
+        container = _open(path, head, start, demuxer)
     except OSError as error:
         raise MediaError(f"it cannot be read: {error.strerror}") from error
     except av.FFmpegError as error:
-        raise MediaError("it is not audio or video, or its header is destroyed") from error
-    if container.format.name in PLAYLIST_FORMATS:
+        raise MediaError(formats.why_unreadable(path, head)) from error
+    if container.format.name == "aac" and not demuxer:
         container.close()
-        raise MediaError("it is a playlist, not a recording")
-    if container.format.name == "aac" and not format_name:
-        container.close()
-        return open_media(path, "aac")
+        return open_media(path, start, "aac")
     if not container.streams.audio:
         container.close()
         raise MediaError("it has no audio track")
     return container
 
 
-def count_tracks(path: Path) -> int:
-    with open_media(path) as container:
-        return len(container.streams.audio)
+def _open(path: Path, head: bytes, start: int, demuxer: str | None) -> Any:
+    source: Any = f"file:{path}"
+    options = {"protocol_whitelist": "file", "format_whitelist": ",".join(formats.DEMUXERS)}
+    if silk.HEADER.match(head):
+        source = silk.as_wav(path)
+    elif head.startswith(b"OggS"):
+        link = next(link for link in ogg_links(path) if start < link.stop)
+        source = f"subfile,,start,{link.start},end,{link.stop},,:{source}"
+        options["protocol_whitelist"] += ",subfile"
+    elif head.startswith(b"RIFF"):
+        if path.stat().st_size > int.from_bytes(head[4:8], "little") + 4096:
+            options["ignore_length"] = "1"  # its recorder stopped before updating the header
+    elif formats.ending_of(path) in formats.HEADERLESS and not head.startswith(b".snd"):
+        demuxer, rate = formats.HEADERLESS[formats.ending_of(path)]
+        options["sample_rate"] = str(rate)
+    else:
+        options["skip_initial_bytes"] = str(start)
+    if demuxer == "aac":
+        options["fflags"] = "noparse+nofillin"  # the parser hides how many bytes were skipped
+    return av.open(source, "r", demuxer, container_options=options, **KEEP_TAG_BYTES)
 
 
-def stated_duration(path: Path) -> Seconds | None:
-    """What the header says, which may be wrong."""
-    with open_media(path) as container:
-        return container.duration / av.time_base if (container.duration or 0) > 0 else None
+def ogg_links(path: Path) -> list[range]:
+    """The bytes of each link of a chained Ogg file, or of the only one.
+
+    Each link has its own clock, rate and codec. FFmpeg follows few such changes, so links are
+    opened one at a time.
+    """
+    status = path.stat()
+    return _ogg_links(path, status.st_size, status.st_mtime_ns)
 
 
-def read_tags(path: Path) -> dict[str, str]:
-    with open_media(path) as container:
-        tags = {**container.streams.audio[0].metadata, **container.metadata}
-    return {name.lower(): value for name, value in tags.items()}
-
-
-def decode_frames(path: Path, container: Any, stream: Any) -> Iterator[Decoded | Damage]:
-    decode, bare = _decoder(path, stream), container.format.name in BARE_FORMATS
-    good_bytes, good_seconds, good_packets, read_to = 0, 0.0, 0, 0
-    for packet in _packets(container, stream):
-        try:
-            frames, failed = ([], True) if packet is None else (decode(packet), False)
-        except av.FFmpegError:
-            frames, failed = [], True
-        if not bare or packet is None or packet.pos is None:
-            yield from [Damage()] if failed else (Decoded(frame, packet.pos) for frame in frames)
-            continue
-        decoded = sum(frame.samples / frame.sample_rate for frame in frames)
-        first, read_to = min(read_to or packet.pos, packet.pos), packet.pos + packet.size
-        size, usual = (
-            read_to - first,
-            max(LARGEST_FRAME_BYTES, 3 * good_bytes / (good_packets or 1)),
-        )
-        if good_seconds and (failed or size > usual):
-            if not _holds_tag(_bytes_at(path, first, min(size, 1 << 16))):
-                yield Damage(max(size * good_seconds / good_bytes - decoded, 0.0))
-        elif decoded:
-            good_bytes += packet.size
-            good_seconds += decoded
-            good_packets += 1
-        yield from (Decoded(frame, packet.pos) for frame in frames)
-
-
-def _packets(container: Any, stream: Any) -> Iterator[Any]:
-    """With None wherever one could not be read."""
-    errors = 0
-    while errors < MOST_READ_ERRORS:
-        try:
-            for packet in container.demux(stream):
-                errors = 0
-                yield packet
-            return
-        except OSError as error:
-            raise MediaError(f"reading stopped midway: {error.strerror}") from error
-        except av.FFmpegError:
-            errors += 1
-            yield None
-        except IndexError:  # PyAV, at the end of a stream that gained a track midway
-            return
-
-
-def _decoder(path: Path, stream: Any) -> Callable[[Any], list[Any]]:
-    """FFmpeg takes big-endian WAV for little-endian, and would give noise."""
-    stated = stream.codec_context
-    if stated is None:
-        raise MediaError("its audio is in a format that FFmpeg cannot decode")
-    if not (stated.name.endswith("le") and _bytes_at(path, 0, 4) == b"RIFX"):
-        return stream.decode
-    swapped: Any = av.CodecContext.create(f"{stated.name[:-2]}be", "r")
-    swapped.sample_rate, swapped.layout = stated.sample_rate, stated.layout
-    return swapped.decode
-
-
-def _holds_tag(packet: bytes) -> bool:
-    """Joined MP3 files have tags between their frames, which take no time."""
-    return packet.startswith((b"TAG", b"APETAGEX")) or any(
-        b"ID3" + bytes([version, 0]) in packet for version in (2, 3, 4)
-    )
+@lru_cache(64)
+def _ogg_links(path: Path, size: int, modified: int) -> list[range]:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        openings = [page.start() for page in re.finditer(OGG_OPENING, content)]
+        # A link opens with a page for each of its streams, one after the other.
+        later = [b for a, b in pairwise(openings) if content.find(b"OggS", a + 1) < b]
+    return [range(start, end) for start, end in pairwise([0, *later, size])]

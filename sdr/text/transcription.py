@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from sdr.common.time import Seconds
+from sdr.common.time import Seconds, clock
 from sdr.lattice.network import Network
 from sdr.text.lines import Line, lines
 from sdr.text.tokens import Token
 
 if TYPE_CHECKING:
-    from sdr.audio.stream import SeekPoint
+    from sdr.audio.timeline import SeekPoint
 
 
 @dataclass(frozen=True)
@@ -30,16 +30,23 @@ class Track:
 class Transcription:
     tracks: list[Track]  # one at least; the first is the main one
     duration: Seconds
-    damage: list[Seconds] = field(default_factory=list)
+    damage: list[Seconds] = field(default_factory=list)  # where sound is missing
+    omissions: list[str] = field(default_factory=list)  # clauses: what could not be decoded
+
+    @property
+    def warnings(self) -> list[str]:
+        """Clauses that tell the user what is missing, to follow the file's name."""
+        times = ", ".join(map(clock, self.damage[:5])) + " and later" * (len(self.damage) > 5)
+        return [f"it is damaged at {times}"] * bool(self.damage) + self.omissions
 
     @property
     def network(self) -> Network:
-        """The main track's."""
+        """The main track's network."""
         return self.tracks[0].network
 
     @property
     def lines(self) -> list[Line]:
-        """Those of all tracks, in order of time."""
+        """The lines of all tracks, in order of time."""
         found = [line for n, track in enumerate(self.tracks) for line in lines(track.tokens, n)]
         return sorted(found, key=lambda line: line.start)
 
@@ -59,6 +66,7 @@ class Transcription:
         return {
             "duration": self.duration,
             "damage": self.damage,
+            "omissions": self.omissions,
             "text": self.text,
             "pinyin": self.pinyin,
             "lines": [line.as_json() for line in self.lines],

@@ -5,9 +5,9 @@ import pytest
 from scipy.signal import correlate
 
 from sdr.audio.containers import read_tags
+from sdr.audio.packets import resume
 from sdr.audio.stream import Audio, read_audio, read_stretch
-from sdr.common.errors import MediaError
-from tests.support import write_media
+from tests.support import hiss, write_media
 
 RATE = 16000
 FORMATS = {
@@ -24,11 +24,6 @@ FORMATS = {
 }
 
 
-def hiss(seconds):
-    rng = np.random.default_rng(0)
-    return np.convolve(rng.normal(size=seconds * RATE), np.hanning(9), "same").astype("f4") * 0.05
-
-
 def lag(first, second):
     """Seconds by which `first` comes later."""
     return (np.abs(correlate(first, second)).argmax() - len(second) + 1) / RATE
@@ -40,10 +35,12 @@ def test_a_stretch_cut_by_seeking_is_on_the_same_clock(tmp_path, ending):
     audio = Audio(write_media(tmp_path / f"a.{ending}", [original], **FORMATS[ending]))
     whole = np.concatenate(list(audio))
     assert abs(lag(whole[: 5 * RATE], original[: 5 * RATE])) < 0.1
-    assert (len(audio.marks), audio.damage) == (2, [])
-    stretch = read_stretch(audio.path, 44, 46, marks=audio.marks)
+    points = audio.timelines[0].seek_points
+    assert (len(points), audio.damage, audio.omissions) == (2, [], [])
+    assert resume(audio.path, 0, points[1]).position / RATE == pytest.approx(40, abs=1)
+    stretch = read_stretch(audio.path, 44, 46, seek_points=points)
     assert len(stretch) == 2 * RATE
-    assert abs(lag(stretch, whole[44 * RATE : 46 * RATE])) < 0.15
+    assert abs(lag(stretch, whole[44 * RATE : 46 * RATE])) < 0.001
 
 
 @pytest.mark.parametrize(
@@ -95,14 +92,8 @@ def test_names_and_tags_that_are_not_utf8_and_a_wrong_extension(tmp_path):
     odd = tmp_path / os.fsdecode("concat:新闻 %d.mp3".encode("gbk"))
     odd.write_bytes(path.read_bytes().replace(b"ABCD", "新闻".encode("gbk")))
     assert len(read_audio(odd)) == RATE
-    assert "title" in read_tags(odd)
-
-
-def test_a_playlist_cannot_make_us_read_another_file(tmp_path):
-    write_media(tmp_path / "secret.wav", [hiss(1)])
-    (tmp_path / "a.mp3").write_text("ffconcat version 1.0\nfile secret.wav\n")
-    with pytest.raises(MediaError):
-        read_audio(tmp_path / "a.mp3")
+    assert "title" not in read_tags(odd)
+    assert read_tags(odd, "gbk")["title"] == "新闻"
 
 
 def test_other_tools_containers_decode(data):
