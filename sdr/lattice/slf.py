@@ -17,6 +17,7 @@ from sdr.common.errors import MediaError, SdrError
 from sdr.common.tables import read_file
 from sdr.common.time import Seconds
 from sdr.lattice.lattice import NULL, Lattice, Pieces
+from sdr.lattice.sphinx import Fields, is_sphinx, move_words_to_links
 from sdr.mandarin.hanzi import HANZI_RUN, read_text
 from sdr.mandarin.pinyin import read_pinyin
 from sdr.mandarin.syllables import NAMES
@@ -34,8 +35,6 @@ LONG_NAMES = {
     "acoustic": "a", "language": "l", "div": "d", "SUBLAT": "S",
 }  # fmt: skip
 FIELD = re.compile(r"""(?<!\S)(\w+)=(?:"((?:[^"\\]|\\.)*)"|((?:[^\s\\]|\\.)*))""")
-
-Fields = dict[str, str]
 
 
 def is_lattice(path: Path) -> bool:
@@ -81,7 +80,10 @@ def parse_slf(text: str) -> Lattice:
     if text.count("J=") > MOST_LINKS:
         raise MediaError(f"its lattice is over the limit of {MOST_LINKS:,} links")
     try:
-        return _build(*_records(text))
+        records = _records(text)
+        if is_sphinx(text, *records):
+            move_words_to_links(*records)
+        return _build(*records)
     except graphlib.CycleError as error:
         raise MediaError("its lattice has a loop") from error
     except KeyError as error:
