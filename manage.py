@@ -6,82 +6,111 @@ import gc
 import io
 import os
 import sys
+from collections import UserDict
 from pathlib import Path
-from typing import NoReturn
+from pkgutil import resolve_name
+from typing import Any, NoReturn
 
 import click
 
-from corpora.commands import adapt, fragments, train, tune
-from indexer.commands import cataloguing, evaluating, indexing, keeping, searching
 from sdr import SdrError, __version__
-from sdr.commands import encoder_option, model, transcribe
 from sdr.common.errors import plain
-from webui.commands import address_options, run_server, serve
 
 INTERRUPTED = 130
+# They are named and not imported, so that a command loads only its own module.
+COMMANDS = {
+    "index": "indexer.commands.indexing:index",
+    "catalogue": "indexer.commands.cataloguing:catalogue",
+    "search": "indexer.commands.searching:search",
+    "evaluate": "indexer.commands.evaluating:evaluate",
+    "qrels": "indexer.commands.evaluating:qrels",
+    "status": "indexer.commands.keeping:status",
+    "remove": "indexer.commands.keeping:remove",
+    "relocate": "indexer.commands.keeping:relocate",
+    "export": "indexer.commands.keeping:export",
+    "import": "indexer.commands.keeping:import_",
+    "serve": "webui.commands:serve",
+    "transcribe": "sdr.commands:transcribe",
+    "model": "sdr.commands:model",
+    "fragments": "corpora.commands:fragments",
+    "train": "corpora.commands:train",
+    "tune": "corpora.commands:tune",
+    "adapt": "corpora.commands:adapt",
+}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+class _Commands(UserDict[str, Any]):
+    """Loads a command when it is asked for."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        return _demo_command() if name == "demo" else resolve_name(self.data[name])
+
+
+@click.group(
+    commands=_Commands(COMMANDS, demo=None),
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
 @click.version_option(__version__, prog_name="sdr")
 def cli() -> None:
     """Search Mandarin speech."""
 
 
-@cli.command()
-@click.option("--archive", "folder", type=Path, help="[default: in the user's cache]")
-@click.option("--serve/--no-serve", "serving", default=True)
-@click.option("--json", "as_json", is_flag=True, help="Print the evaluation as JSON.")
-@encoder_option
-@address_options
-def demo(
-    folder: Path | None, serving: bool, as_json: bool, encoder: Path | None, host: str, port: int
-) -> None:
-    """Index the demo corpus, print its MAP and serve it."""
-    from corpora.demo import AUDIO, ITEMS, QRELS, QUERIES
-    from indexer import Archive, Recipe
-    from sdr.common.runtime import cache_dir
+def _demo_command() -> click.Command:
+    """It is here because it needs every package."""
+    from indexer.commands import evaluating, indexing
+    from sdr.commands import encoder_option
+    from webui.commands import address_options, run_server
 
-    archive = Archive(folder or cache_dir() / "demo")
-    click.get_current_context().call_on_close(archive.close)
-    if archive.database.file.exists():
-        own = [
-            r.name
-            for r in archive.recordings()
-            if r.audio_path.parent.parts[-3:] == AUDIO.parts[-3:]
-        ]
-        if len(own) < len(archive.recordings()):
-            raise SdrError(
-                f"{archive.folder} holds other recordings; give the demo a folder of its own."
-            )
-        archive.remove(own)  # so that every run really decodes
-    click.echo("Indexing the demo: short news items in synthetic speech, some noisy.", err=True)
-    report = archive.add(AUDIO, Recipe(encoder=encoder), progress=True)
-    if report.failed:
-        raise SdrError("The demo corpus is damaged; install sdr again.")
-    indexing.apply_catalogue(archive, indexing.load_catalogue(ITEMS, "utf-8"))
-    click.get_current_context().invoke(
-        evaluating.evaluate,
-        archive=archive,
-        queries=QUERIES,
-        qrels=QRELS,
-        save=True,
-        as_json=as_json,
-    )
-    click.echo(f'Try: sdr search "tai feng" --archive "{archive.folder}"', err=True)
-    if serving:
-        run_server(archive, host, port)
+    @click.command()
+    @click.option("--archive", "folder", type=Path, help="[default: in the user's cache]")
+    @click.option("--serve/--no-serve", "serving", default=True)
+    @click.option("--json", "as_json", is_flag=True, help="Print the evaluation as JSON.")
+    @encoder_option
+    @address_options
+    def demo(
+        folder: Path | None,
+        serving: bool,
+        as_json: bool,
+        encoder: Path | None,
+        host: str,
+        port: int,
+    ) -> None:
+        """Index the demo corpus, print its MAP and serve it."""
+        from corpora.demo import AUDIO, ITEMS, QRELS, QUERIES
+        from indexer import Archive, Recipe
+        from sdr.common.runtime import cache_dir
 
+        archive = Archive(folder or cache_dir() / "demo")
+        click.get_current_context().call_on_close(archive.close)
+        if archive.database.file.exists():
+            own = [
+                r.name
+                for r in archive.recordings()
+                if r.audio_path.parent.parts[-3:] == AUDIO.parts[-3:]
+            ]
+            if len(own) < len(archive.recordings()):
+                raise SdrError(
+                    f"{archive.folder} holds other recordings; give the demo a folder of its own."
+                )
+            archive.remove(own)  # so that every run really decodes
+        click.echo("Indexing the demo: short news items in synthetic speech, some noisy.", err=True)
+        report = archive.add(AUDIO, Recipe(encoder=encoder), progress=True)
+        if report.failed:
+            raise SdrError("The demo corpus is damaged; install sdr again.")
+        indexing.apply_catalogue(archive, indexing.load_catalogue(ITEMS, "utf-8"))
+        click.get_current_context().invoke(
+            evaluating.evaluate,
+            archive=archive,
+            queries=QUERIES,
+            qrels=QRELS,
+            save=True,
+            as_json=as_json,
+        )
+        click.echo(f'Try: sdr search "tai feng" --archive "{archive.folder}"', err=True)
+        if serving:
+            run_server(archive, host, port)
 
-for command in (
-    *indexing.COMMANDS,
-    *searching.COMMANDS,
-    *evaluating.COMMANDS,
-    *keeping.COMMANDS,
-    *cataloguing.COMMANDS,
-    *(serve, transcribe, model),
-    *(fragments, train, tune, adapt),
-):
-    cli.add_command(command)
+    return demo
 
 
 def _leave(status: int, message: str = "") -> NoReturn:

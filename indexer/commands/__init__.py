@@ -1,4 +1,4 @@
-"""The commands that work on an archive. Each module lists its own in COMMANDS."""
+"""The commands that work on an archive. Each has a line in manage.py."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -97,6 +97,3 @@ def import_(file: Path, archive: "Archive", as_json: bool) -> None:
     """Merge an export into the archive."""
     count = archive.merge(file)
     _done(as_json, f"Imported {count} new recordings.", imported=count)
-
-
-COMMANDS = (status, remove, relocate, export, import_)
