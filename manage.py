@@ -22,6 +22,7 @@ COMMANDS = {
     "index": "indexer.commands.indexing:index",
     "catalogue": "indexer.commands.cataloguing:catalogue",
     "search": "indexer.commands.searching:search",
+    "transcript": "indexer.commands.texts:transcript",
     "evaluate": "indexer.commands.evaluating:evaluate",
     "qrels": "indexer.commands.evaluating:qrels",
     "status": "indexer.commands.keeping:status",

@@ -1,5 +1,7 @@
 """Exporting an archive, and importing another's export."""
 
+import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 from indexer.archive.base import ArchiveBase, PathLike
@@ -13,8 +15,14 @@ class Exchanging(ArchiveBase):
         self.check_output(Path(path))
         export(self.database, Path(path), overwrite)
 
-    def merge(self, path: PathLike) -> int:
-        """Imports an export, and returns how many recordings were new."""
+    def merge(self, path: PathLike, warn: Callable[[str], object] = warnings.warn) -> int:
+        """Imports an export, and returns how many recordings were new.
+
+        `warn` is told of each script or correction that conflicts with the archive's own.
+        """
         from indexer.hdf5.importing import merge
 
-        return merge(self.database, Path(path))
+        imported = merge(self.database, Path(path))
+        for conflict in imported.conflicts:
+            warn(conflict)
+        return len(imported.new)

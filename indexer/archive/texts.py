@@ -1,8 +1,19 @@
-"""What an archive's recordings say."""
+"""What an archive's recordings say, and what scripts and people say they do."""
+
+from typing import TYPE_CHECKING
 
 from indexer.archive.base import ArchiveBase
-from indexer.store import passages, recordings, tracks
+from indexer.store import corrections, passages, recordings, scripts, tracks, transcripts, turns
+from indexer.store.corrections import SPEAKER, TEXT, Correction
+from indexer.store.scripts import ScriptMatch
+from indexer.texts import corrections as correcting
+from indexer.texts import uploads
+from sdr.common.time import Seconds
 from sdr.lattice.network import Network
+from sdr.text.transcription import Transcription
+
+if TYPE_CHECKING:
+    from indexer.texts.mishearings import Suggestions
 
 
 class Texts(ArchiveBase):
@@ -11,3 +22,62 @@ class Texts(ArchiveBase):
         with self.database.reading() as db:
             recording = recordings.get(db, name).id
             return passages.network(db, recording, tracks.get(db, recording, track).number)
+
+    def transcript(self, name: str | int, lattices: bool = False) -> Transcription:
+        """The stored transcript, with its script and corrections. Nothing is decoded."""
+        with self.database.reading() as db:
+            return transcripts.transcription(db, recordings.get(db, name), lattices)
+
+    def script(self, name: str | int) -> ScriptMatch | None:
+        """The name of the recording's script, and how much of it matches."""
+        with self.database.reading() as db:
+            row = scripts.find(db, recordings.get(db, name).id)
+        return row.match if row and row.content else None
+
+    def set_script(
+        self, name: str | int, data: bytes, file_name: str, encoding: str = "utf-8"
+    ) -> ScriptMatch:
+        """Gives a recording a script, subtitles or another recognizer's transcript."""
+        return uploads.upload(self.database, name, data, file_name, encoding)
+
+    def remove_script(self, name: str | int) -> None:
+        uploads.remove(self.database, name)
+
+    def correct(
+        self, name: str | int, start: Seconds, end: Seconds, text: str, was: str, track: int = 0
+    ) -> Correction:
+        """Puts `text` in place of a stretch. Raises Conflict unless that still reads `was`."""
+        return correcting.correct(self.database, name, track, (start, end), TEXT, was, text)
+
+    def name_speaker(
+        self,
+        name: str | int,
+        start: Seconds,
+        end: Seconds,
+        speaker: str,
+        was: str = "",
+        track: int = 0,
+    ) -> Correction:
+        """Says who speaks in a stretch. Raises Conflict unless its first speaker is still `was`."""
+        return correcting.correct(self.database, name, track, (start, end), SPEAKER, was, speaker)
+
+    def corrections(self, name: str | int) -> list[Correction]:
+        """Those of words and of speakers, oldest first."""
+        with self.database.reading() as db:
+            return corrections.of_recording(db, recordings.get(db, name).id)
+
+    def undo(self, name: str | int, correction: int) -> None:
+        """Takes back a correction, given by its id. Raises Conflict if a later one lies over it."""
+        correcting.undo(self.database, name, correction)
+
+    def same_mishearings(self, name: str | int, correction: int) -> "Suggestions":
+        """Other places in the archive that have the words which a correction replaced."""
+        from indexer.texts.mishearings import same_mishearings
+
+        with self.database.reading() as db:
+            return same_mishearings(self.searcher, correcting.find(db, name, correction))
+
+    def speakers(self) -> dict[str, Seconds]:
+        """How long each named speaker speaks in the whole archive, the longest first."""
+        with self.database.reading() as db:
+            return turns.speakers(db)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from indexer.commands import archive_option
+from indexer.commands import archive_option, warn
 from sdr.commands import json_option, model_option, print_json
 from sdr.common.errors import plain
 
@@ -95,5 +95,5 @@ def export(out: Path, archive: "Archive", force: bool, as_json: bool) -> None:
 @json_option
 def import_(file: Path, archive: "Archive", as_json: bool) -> None:
     """Merge an export into the archive."""
-    count = archive.merge(file)
+    count = archive.merge(file, warn)
     _done(as_json, f"Imported {count} new recordings.", imported=count)

@@ -21,12 +21,13 @@ from indexer.store.database import Database
 from indexer.store.part import Frame, Imported
 from indexer.store.recordings import COLUMNS, Recording
 from indexer.store.snapshot import Row, Snapshot
+from indexer.texts.layers import reapply
 from sdr.common.errors import SdrError
 
 LONGEST_RUN = 200_000_000  # values of one kind in one recording
 
 
-def merge(database: Database, path: Path) -> int:
+def merge(database: Database, path: Path) -> Imported:
     """A recording that the archive already has keeps its own entry, with the gaps filled."""
     if not path.is_file():
         raise SdrError(f"There is no file {path}.")
@@ -37,9 +38,9 @@ def merge(database: Database, path: Path) -> int:
             database.create()
             with database.sole_writer():
                 with database.writing() as db:
-                    added = _merge(db, file, exported)
+                    imported = _merge(db, file, exported)
                 merging.update(database)
-                return added
+                return imported
     except (OSError, KeyError, ValueError, TypeError, IndexError, zlib.error) as error:
         raise SdrError(f"{path} is not a whole sdr export: {error}") from error
 
@@ -82,12 +83,12 @@ def _recordings(obs: Any) -> Iterator[Recording]:
             raise ValueError(error) from error
 
 
-def _merge(db: Snapshot, file: Any, exported: list[Recording]) -> int:
+def _merge(db: Snapshot, file: Any, exported: list[Recording]) -> Imported:
     """In one transaction, so that no recording arrives without its texts and judgements."""
     known = list(recordings.every(db))
     taken = {recording.name: recording.path for recording in known}
     same = {(r.digest, key): r.id for r in known for key in (r.name, r.path)}
-    reader, imported = _Reader(file), Imported({}, set())
+    reader, imported = _Reader(file), Imported({}, set(), set(), [])
     for place, recording in enumerate(exported):
         number = same.get((recording.digest, recording.path)) or same.get(
             (recording.digest, recording.name)
@@ -105,7 +106,9 @@ def _merge(db: Snapshot, file: Any, exported: list[Recording]) -> int:
     for frame in schema.FRAMES:
         if frame.name in file["uns"]:  # an older export lacks the later tables
             frame.merge(db, _rows(file["uns"][frame.name], frame), imported)
-    return len(imported.new)
+    for number in imported.retexted:
+        reapply(db, number)
+    return imported
 
 
 def _save(db: Snapshot, recording: Recording, exported: list[ExportedTrack]) -> int:

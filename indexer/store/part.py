@@ -12,6 +12,8 @@ class Imported(NamedTuple):
 
     ids: dict[str, int]  # in the archive, by their names in the export
     new: set[int]  # those that the archive lacked
+    retexted: set[int]  # those that it had, and that gained a script or corrections
+    conflicts: list[str]  # a sentence for each text that was not taken
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,17 @@
 """The registry of the archive's tables, and the migration from earlier formats."""
 
 from indexer.store import (
+    corrections,
     failures,
     fragments,
     judgements,
     passages,
     recordings,
+    scripts,
     shards,
-    texts,
     tracks,
+    transcripts,
+    turns,
 )
 from indexer.store.part import Part
 from indexer.store.snapshot import Snapshot
@@ -27,7 +30,10 @@ PARTS = (
     passages.PART,
     fragments.PART,
     shards.PART,
-    texts.PART,
+    scripts.PART,
+    corrections.PART,
+    turns.PART,
+    transcripts.PART,
     failures.PART,
     judgements.PART,
 )

@@ -10,12 +10,12 @@ from sdr.text.formats import FORMATS
 Command = Callable[..., Any]
 
 
-def format_options(*other_formats: str) -> Callable[[Command], Command]:
-    """Passes `format_name` and `characters`. The command itself writes `other_formats`."""
+def format_options(command: Command) -> Command:
+    """Passes `format_name` and `characters`, for `render`."""
     format_name = click.option(
         "--format",
         "format_name",
-        type=click.Choice([*FORMATS, *other_formats], case_sensitive=False),
+        type=click.Choice(list(FORMATS), case_sensitive=False),
         default="text",
     )
     characters = click.option(
@@ -23,4 +23,4 @@ def format_options(*other_formats: str) -> Callable[[Command], Command]:
         type=click.Choice(["simplified", "traditional"]),
         help="[default: as they were written]",
     )
-    return lambda command: format_name(characters(command))
+    return format_name(characters(command))

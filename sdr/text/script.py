@@ -27,6 +27,10 @@ _NAMED = re.compile(rf"({_NAME})\s*(?:[(（][^()（）]{{0,24}}[)）])?\**\s*[�
 _NAMED_AND_TIMED = re.compile(rf"({_NAME})(?:\s+{_CLOCK}|\s*[(（]{_CLOCK}[)）]\s*[:：]?)$")
 
 
+class NotAScript(SdrError):
+    """A file that serves another purpose, such as a downloader's notes in JSON."""
+
+
 class Paragraph(NamedTuple):
     """A line of a script, or of a subtitle."""
 

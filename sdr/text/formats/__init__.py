@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from sdr.common.errors import SdrError
-from sdr.text.formats import ctm, plain, subtitles, textgrid
+from sdr.text.formats import ctm, graphs, plain, subtitles, textgrid
 
 if TYPE_CHECKING:
     from sdr.text.tokens import Token
@@ -19,6 +19,7 @@ class Format(NamedTuple):
     write: Callable[["Transcription", str], str]  # also takes the recording's name
     suffix: str
     media_type: str = "text/plain"
+    needs_lattices: bool = False
 
 
 FORMATS = {
@@ -29,6 +30,8 @@ FORMATS = {
     "ctm": Format(ctm.write_ctm, ".ctm"),
     "json": Format(plain.write_json, ".json", "application/json"),
     "textgrid": Format(textgrid.write_textgrid, ".TextGrid"),
+    "slf": Format(graphs.write_slf, ".slf", needs_lattices=True),
+    "graphml": Format(graphs.write_graphml, ".graphml", "application/xml"),
 }
 
 

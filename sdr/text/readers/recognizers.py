@@ -8,16 +8,12 @@ from typing import Any
 from sdr.common.errors import SdrError
 from sdr.lattice.network import Source
 from sdr.mandarin.hanzi import HANZI
-from sdr.text.script import Paragraph, Script, check_length, one_line, speaker_name
+from sdr.text.script import NotAScript, Paragraph, Script, check_length, one_line, speaker_name
 
 # The lists that hold a transcript's sentences, in one program or another.
 SENTENCES = ("segments", "transcription", "chunks", "sentence_info", "sentences", "lines")
 _TAG = re.compile(r"<\|[^|<>]*\|>")  # SenseVoice's notes on language and mood
 _SPACED = re.compile(f"(?<=[{HANZI}]) (?=[{HANZI}])")
-
-
-class NotATranscript(SdrError):
-    """JSON of some other kind, such as a downloader's notes on a recording."""
 
 
 def read(text: str) -> Script:
@@ -26,7 +22,7 @@ def read(text: str) -> Script:
     except (ValueError, RecursionError) as error:
         raise SdrError(f"is not valid JSON: {error}") from error
     if not sentences:
-        raise NotATranscript("is not a transcript of Whisper's or FunASR's")
+        raise NotAScript("is not a transcript of Whisper's or FunASR's")
     check_length(sum(len(sentence["text"]) for sentence in sentences))
     return Script(list(map(_paragraph, sentences)), Source.RECOGNIZER)
 

@@ -7,9 +7,9 @@ import pytest
 
 from indexer import Archive
 from indexer.index import merging
-from indexer.store import judgements, passages, recordings, texts, tracks
+from indexer.store import judgements, passages, recordings, scripts, tracks
+from indexer.store.scripts import ScriptRow
 from indexer.store.snapshot import DamageError
-from indexer.store.texts import GivenText
 from sdr.audio.stream import SeekPoint
 from sdr.lattice.network import Source
 from tests.indexer.support import chatter, spoken_track, store_tracks
@@ -32,7 +32,7 @@ def call(tmp_path, any_size):
 
 def mix_script(archive):
     with archive.database.writing() as db:
-        texts.write(db, GivenText(0, 1, 0, texts.SCRIPT, "上海\r\n北", "call.txt", 9, 2**60 + 1))
+        scripts.write(db, ScriptRow(1, "call.txt", "", "", 1, 1, '[2,[["上海北","甲",""]]]'))
         tracks.save_mixed(db, 1, 0, SCRIPTED.network, SCRIPT)
     merging.update(archive.database)
 
@@ -68,7 +68,7 @@ def test_tracks_and_texts_survive_export_and_import(call, tmp_path):
     with call.database.reading() as own, copy.database.reading() as db:
         assert list(map(facts, tracks.all_as_heard(db, 1))) == [facts(LEFT), facts(RIGHT)]
         assert passages.transcript(db, 1) == SCRIPT
-        assert texts.of_recording(db, 1) == texts.of_recording(own, 1) != []
+        assert scripts.find(db, 1) == scripts.find(own, 1) is not None
     counts = anndata.read_h5ad(tmp_path / "out.h5")["call", ["shang4", "tai2"]].X
     assert counts.toarray().tolist() == [[1, 1]]
 
@@ -77,9 +77,9 @@ def test_given_texts_outlive_decoding_again_but_not_removal(call):
     mix_script(call)
     with call.database.writing() as db:
         tracks.save(db, replace(recordings.get(db, 1), model="better"), [RIGHT])
-        assert (len(texts.of_recording(db, 1)), tracks.is_mixed(db, 1, 0)) == (1, False)
+        assert scripts.find(db, 1) and not tracks.is_mixed(db, 1, 0)
         tracks.remove_recording(db, 1)
-        assert texts.of_recording(db, 1) == []
+        assert scripts.find(db, 1) is None
 
 
 def test_a_stretch_of_a_transcript_is_read_across_passages(tmp_path):
@@ -101,7 +101,7 @@ def test_a_stretch_of_a_transcript_is_read_across_passages(tmp_path):
         "passages SET tokens = x''",
         "machine_passages SET sets = zeroblob(length(sets))",
         "lattices SET lattice = x'00'",
-        "texts SET text = '下海'",
+        "scripts SET content = '下海'",
         "judgements SET relevant = 0",
     ],
 )

@@ -46,7 +46,7 @@ def test_silence_can_be_written_in_every_format(name):
 @pytest.mark.parametrize("name", ["text", "srt", "vtt", "json"])
 def test_speakers_are_shown_and_read_back(name):
     named = [t._replace(speaker=s) for t, s in zip(SPOKEN, ["王芳", "李明", "李明"], strict=True)]
-    script = read_script(render(transcription(named), name), "a" + FORMATS[name].suffix)
+    script = read_script(render(transcription(named), name).encode(), "a" + FORMATS[name].suffix)
     assert [p.text for p in script.paragraphs] == ["你", "好", "啊"]
     assert [p.speaker for p in script.paragraphs[:2]] == ["王芳", "李明"]
 

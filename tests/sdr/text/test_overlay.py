@@ -15,7 +15,7 @@ FOREIGN = "股票价格连续两周下跌。"
 
 
 def laid(heard, text, name="a.txt"):
-    result = overlay([heard_track(heard)], read_script(text, name))
+    result = overlay([heard_track(heard)], read_script(text.encode(), name))
     return result, result.tracks[0]
 
 
@@ -91,7 +91,7 @@ def test_items_may_be_read_in_another_order_or_twice():
 
 def test_each_track_takes_its_own_part_of_a_script():
     tracks = [heard_track(METRO + RAIN), heard_track("。。。" + RIDE), heard_track("")]
-    result = overlay(tracks, read_script(f"甲：{METRO}\n乙：{RIDE}\n甲：{RAIN}", "a.txt"))
+    result = overlay(tracks, read_script(f"甲：{METRO}\n乙：{RIDE}\n甲：{RAIN}".encode(), "a.txt"))
     assert [written(track.tokens) for track in result.tracks] == [METRO + RAIN, RIDE, ""]
     assert result.tracks[1].tokens[0].speaker == "乙" and result.matched == 1
 

@@ -46,7 +46,7 @@ Dialogue: 0,0:00:05.00,0:00:07.00,Default,李明,0,0,0,,很方便。
 
 
 def said(text, name):
-    return [(p.speaker, p.text) for p in read_script(text, name).paragraphs]
+    return [(p.speaker, p.text) for p in read_script(text.encode(), name).paragraphs]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_subtitles_give_their_words_and_speakers_and_nothing_else(text, name):
     ],
 )
 def test_recognizers_json_is_a_machines_text(value):
-    script = read_script(json.dumps(value), "a.json")
+    script = read_script(json.dumps(value).encode(), "a.json")
     assert "".join(p.text for p in script.paragraphs) == "地铁通了很方便"
     assert script.source == Source.RECOGNIZER and script.source.label == "machine"
 
@@ -118,4 +118,4 @@ def test_names_and_directions_are_told_from_speech(line, speaker, text):
 )
 def test_a_bad_file_is_named_with_its_cause(text, name, cause):
     with pytest.raises(SdrError, match=f"^{name} .*{cause}"):
-        read_script(text, name)
+        read_script(text.encode(), name)

@@ -1,0 +1,1 @@
+"""Scripts and corrections: what people and other programs say a recording holds."""
