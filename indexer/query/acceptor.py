@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from indexer.query.parsing import Query, QueryError, Role, Span, parse
-from indexer.query.terms import Choices, column, spoken
+from indexer.query.parsing import parse
+from indexer.query.query import Query, QueryError, Role, Span
+from indexer.query.terms import WeightedSyllables, column, spoken
 from sdr.common.errors import SdrError
 from sdr.grammar.graph import END, START, Graph
 from sdr.lattice.network import EMPTY, Network
@@ -26,7 +27,7 @@ Words = tuple[Any, ...]
 
 class Step(NamedTuple):
     target: int
-    choices: Choices | None  # None takes any syllable
+    choices: WeightedSyllables | None  # None takes any syllable
     weight: float
     words: Words  # those that begin with it
 
@@ -59,7 +60,7 @@ class Acceptor:
                 free = self._spell(_readings(word), source, target, words, free)
 
     def _spell(self, query: Query, source: int, target: int, words: Words, free: int) -> int:
-        last = query.spans[-1].high
+        last = query.spans[0].high
         nodes = [source, *range(free, free + last - 1), target]
         for (start, end), readings in query.edges.items():
             said = () if start else words
@@ -116,7 +117,8 @@ class Acceptor:
         ordered = dict(
             sorted(((a, b % (last + 1)), readings) for (a, b), readings in edges.items())
         )
-        return Query(name, ordered, [Span(0, last, Role.QUOTED, "")], shown=[name], looping=True)
+        phrase = Span(0, last, Role.QUOTED)
+        return Query(name, ordered, [phrase], phrase, shown=[name], looping=True)
 
     def recognise(
         self, network: Network, alternatives: bool = True
@@ -156,7 +158,7 @@ class Acceptor:
     def _advance(
         self, paths: dict[Any, Any], row: np.ndarray, place: int, alternatives: bool
     ) -> dict[Any, Any]:
-        heard: dict[Choices | None, float] = {None: FREE_TEXT * float(row[:EMPTY].max())}
+        heard: dict[WeightedSyllables | None, float] = {None: FREE_TEXT * float(row[:EMPTY].max())}
         skip, onward = float(row[EMPTY] + UNSAID * (1 - row[EMPTY])), dict[Any, Any]()
         for score, state, words, places in paths.values():
             _offer(onward, (score * skip, state, words, places), alternatives)

@@ -15,7 +15,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from indexer.query.parsing import Filter, QueryError
+from indexer.query.query import Filter, QueryError
 from indexer.store import recordings
 from indexer.store.catalogue import read_date
 from indexer.store.snapshot import Snapshot

@@ -1,130 +1,66 @@
-"""What the user typed, as one graph of readings with the words and phrases marked in it."""
+"""Turns what the user typed into a `Query`."""
 
-import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from enum import Enum
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from indexer.query import readings
-from indexer.query.readings import Piece
-from sdr.common.errors import SdrError
-from sdr.mandarin.hanzi import HANZI, HANZI_RUN, simplify
+from indexer.query.filter_syntax import typed_filters
+from indexer.query.latin import of_letters, suggestion
+from indexer.query.query import (
+    AllOf,
+    AnyOf,
+    Condition,
+    Edge,
+    LatinTerm,
+    Not,
+    Query,
+    QueryError,
+    Role,
+    Span,
+    latin_key,
+)
+from indexer.query.readings import in_turn, joined_spellings
+from indexer.query.runs import Run, read_runs
+from indexer.query.syntax import Alternative, Group, read_operators
+from indexer.query.topics import STOP_WORDS, topic_words
+from sdr.mandarin.english import is_english
 from sdr.mandarin.pinyin import Reading
 
 LONGEST_QUERY = 1000  # characters
 MOST_EDGES = 400  # syllable positions, over all the readings of a query
-FILTERS = {
-    "programme": "programme", "program": "programme", "节目": "programme", "節目": "programme",
-    "station": "station", "电台": "station", "電台": "station", "date": "date", "日期": "date",
-    "title": "title", "标题": "title", "標題": "title", "notes": "notes", "备注": "notes",
-    "name": "name",
-}  # fmt: skip
-QUOTES = str.maketrans(dict.fromkeys("“”„「」『』", '"') | dict.fromkeys("‘’ʼ`´", "'"))
-FILTER = re.compile(rf'(?<!\S)(-?)({"|".join(FILTERS)}): ?(?:"([^"]*)"|(\S+))', re.I)
-GROUP = re.compile(
-    r'(?<![^\s"])(-(?=\S))?"([^"]*)"|(?<!\S)-([^\s"]+)|"([^"]*)"|((?:{[^{}"]*}|[^\s"])+)'
-)
-LATIN = "a-zA-Z\u00c0-\u024f\u0251\u0261\u0300-\u036f"
-NUMBER = r"[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?%?"
-DOUBT = r"{[^{}]*}"
-WORD = re.compile(rf"{DOUBT}|(?:{NUMBER}|[{LATIN}]:|['-](?=\w)|[\w\u0300-\u036f{HANZI}])+")
-RUN = re.compile(rf"[{HANZI}]+|[{LATIN}](?:[{LATIN}:'-]|[0-5](?![0-9%]|\.[0-9]))*|{NUMBER}|[^\W_]+")
+SHORTEST_TOPIC = 6  # characters; fewer are a name or a set phrase, which must be said unbroken
+MOST_SUGGESTED = 3  # words
+
+IsWritten = Callable[[str], bool]
 
 
-class QueryError(SdrError):
-    """A query that cannot be searched. The message keeps its template, for translation."""
+def parse(text: str, is_written: IsWritten | None = None) -> Query:
+    """`is_written` tells whether any transcript holds the Latin words with a given `latin_key`.
 
-    def __init__(self, template: str, **values: object) -> None:
-        super().__init__(template.format(**values))
-        self.template, self.values = template, values
-
-
-class Role(Enum):
-    PHRASE = "phrase"  # all the loose words, one after another
-    WORD = "word"
-    QUOTED = "quoted"
-    EXCLUDED = "excluded"
-
-
-class Span(NamedTuple):
-    """The part of the graph between two nodes."""
-
-    low: int
-    high: int
-    role: Role
-    characters: str  # one a syllable, if it was all typed in hanzi
-
-
-class Filter(NamedTuple):
-    field: str
-    value: str
-    negated: bool = False
-
-
-@dataclass
-class Query:
-    text: str
-    edges: dict[tuple[int, int], list[Reading]] = field(default_factory=dict)  # sorted
-    spans: list[Span] = field(default_factory=list)
-    filters: list[Filter] = field(default_factory=list)
-    shown: list[str] = field(default_factory=list)  # how each word was read
-    ignored: list[str] = field(default_factory=list)
-    looping: bool = False  # from a grammar, so that a match may be much longer than the shortest
-
-    @property
-    def wanted(self) -> list[Span]:
-        return [span for span in self.spans if span.role is not Role.EXCLUDED]
-
-    @property
-    def outermost(self) -> list[Span]:
-        """What is wanted, with nothing counted twice."""
-        return [span for span in self.wanted if span.role is not Role.WORD]
-
-    @cached_property
-    def suggestion(self) -> str | None:
-        text = self.text
-        for word in self.ignored[:3]:
-            text = text.replace(word, readings.suggestion(word) or word)
-        return None if text == self.text else text
-
-    def likeliest(self, low: int, high: int) -> list[tuple[int, int]]:
-        """The edges of the likeliest way between two nodes, and of those the shortest."""
-        best: dict[int, tuple[float, list[tuple[int, int]]]] = {low: (1.0, [])}
-        for (start, end), choices in self.edges.items():
-            if start in best and end <= high:
-                weight = best[start][0] * 0.999 * max(choice.weight for choice in choices)
-                if end not in best or weight > best[end][0]:
-                    best[end] = weight, [*best[start][1], (start, end)]
-        return best[high][1]
-
-
-def parse(text: str) -> Query:
+    Those that none holds are ignored if there is anything else to search for. Without
+    `is_written`, the query is by sound alone.
+    """
     if len(text) > LONGEST_QUERY:
         raise QueryError("The query is over the limit of {most:,} characters.", most=LONGEST_QUERY)
     text = text.encode("utf-8", "replace").decode()
-    query, plain = Query(text), unicodedata.normalize("NFKC", text.translate(QUOTES))
-    for minus, name, quoted, bare in FILTER.findall(plain):
-        query.filters.append(Filter(FILTERS[name.casefold()], quoted or bare, bool(minus)))
-    loose, groups = [], []
-    for minus, quoted, excluded, inner, word in GROUP.findall(simplify(FILTER.sub(" ", plain))):
-        if word:
-            loose.append(word)
-        else:
-            role = Role.EXCLUDED if minus or excluded else Role.QUOTED
-            groups.append((role, quoted or excluded or inner))
-    graph = _Graph(query)
-    graph.add(Role.PHRASE, " ".join(loose))
-    for role, words in groups:
-        graph.add(role, words)
-    if not query.wanted:
+    filters = typed_filters(text)
+    group = read_operators(text, filters)
+    query = _Builder(text, is_written).build(group)
+    if is_written and not _wants_anything(query) and not _looks_mistyped(query):
+        query = _Builder(text, lambda key: True).build(group)  # a fair question, with no hits
+    query.filters = [each.filter for each in filters]
+    if not _wants_anything(query) and not (filters and query.only_filters and not query.ignored):
         raise _nothing_to_find(query)
-    query.edges = dict(sorted(graph.edges.items()))
     return query
+
+
+def _wants_anything(query: Query) -> bool:
+    return bool(query.wanted) or not all(term.excluded for term in query.latin)
+
+
+def _looks_mistyped(query: Query) -> bool:
+    return bool(query.suggestion) and all(word.islower() for word in query.ignored)
 
 
 def _nothing_to_find(query: Query) -> QueryError:
@@ -135,73 +71,186 @@ def _nothing_to_find(query: Query) -> QueryError:
     return QueryError(template + hint, words=", ".join(query.ignored), suggestion=query.suggestion)
 
 
-class _Graph:
-    def __init__(self, query: Query) -> None:
-        self.query, self.end = query, 0
-        self.edges: dict[tuple[int, int], list[Reading]] = defaultdict(list)
+def _joined(kind: type[AllOf] | type[AnyOf], parts: Iterable[Condition | None]) -> Condition | None:
+    nested = (part.parts if isinstance(part, kind) else [part] for part in parts if part)
+    given = tuple(dict.fromkeys(part for each in nested for part in each))
+    return kind(given) if len(given) > 1 else next(iter(given), None)
 
-    def add(self, role: Role, text: str) -> None:
-        words = [self._append(word) for token in WORD.findall(text) for word in self._words(token)]
-        if not words:
-            return
-        self.query.spans.append(_joined(words, role))
-        shown = " ".join(shown for _, shown in words)
-        self.query.shown.append(
-            {Role.QUOTED: '"{}"', Role.EXCLUDED: '-"{}"'}.get(role, "{}").format(shown)
+
+class _Word(NamedTuple):
+    """Runs that are searched as one, and the nodes before and after each."""
+
+    runs: list[Run]
+    nodes: list[int]
+    syllables: int
+    latin: LatinTerm | None  # which may stand in for its sound
+
+    @property
+    def optional(self) -> bool:
+        return all(
+            run.doubtful or (len(run.text) == 1 and run.text in STOP_WORDS) for run in self.runs
         )
-        if role is Role.PHRASE:
-            # Spaces also part the syllables of one word, so lone syllables stay together.
-            parts = []
-            for lone, run in groupby(words, lambda word: " " not in word[1]):
-                group = list(run)
-                parts += [_joined(group, Role.WORD)] if lone else [span for span, _ in group]
-            self.query.spans += parts if len(parts) > 1 else []
 
-    def _words(self, token: str) -> Iterator[list[Piece]]:
-        """What cannot be read is set aside, and parts the word that held it."""
-        word: list[Piece] = []
-        for run in [token] if token[0] == "{" else RUN.findall(token):
-            for text, piece in _read(run):
-                if piece:
-                    word.append(piece)
-                    continue
-                self.query.ignored.append(text)
-                if word:
-                    yield word
+
+class _Builder:
+    """Each method adds a part of the query, and returns its condition: None if it holds nothing."""
+
+    def __init__(self, text: str, is_written: IsWritten | None) -> None:
+        self.query, self.is_written = Query(text), is_written or (lambda key: False)
+        self.edges: dict[Edge, list[Reading]] = defaultdict(list)
+        self.last_node = 0
+
+    def build(self, group: Group) -> Query:
+        query = self.query
+        condition, shown = self._group(group, excluded=False)
+        query.condition = condition or AllOf(())
+        query.shown = [shown] if shown else []
+        query.edges = dict(sorted(self.edges.items()))
+        corrected = query.text
+        for word in query.ignored[:MOST_SUGGESTED]:
+            corrected = corrected.replace(word, suggestion(word) or word)
+        query.suggestion = None if corrected == query.text else corrected
+        return query
+
+    def _group(self, group: Group, excluded: bool) -> tuple[Condition | None, str]:
+        choices = [self._alternative(each, excluded) for each in group.alternatives]
+        unwanted = [self._group(each, excluded=True) for each in group.excluded]
+        wanted = _joined(AnyOf, (condition for condition, _ in choices))
+        shown = [" OR ".join(text for _, text in choices if text)]
+        shown += [
+            f"-{text}" if text.count('"') == 2 else f"-({text})" for _, text in unwanted if text
+        ]
+        condition = _joined(AllOf, [wanted, *(Not(each) for each, _ in unwanted if each)])
+        return condition, " ".join(filter(None, shown))
+
+    def _alternative(self, typed: Alternative, excluded: bool) -> tuple[Condition | None, str]:
+        loose = self._phrase(" ".join(typed.loose), Role.PHRASE, excluded)
+        quoted = [self._phrase(text, Role.QUOTED, excluded) for text in typed.quoted]
+        groups = [self._group(group, excluded) for group in typed.groups]
+        shown = [loose[1], *(f'"{text}"' for _, text in quoted if text)]
+        shown += [f"({text})" for _, text in groups if text]
+        condition = _joined(AllOf, (each for each, _ in [loose, *quoted, *groups]))
+        return condition, " ".join(filter(None, shown))
+
+    def _phrase(self, text: str, role: Role, excluded: bool) -> tuple[Condition | None, str]:
+        words, terms, shown = list[_Word](), list[Condition](), list[str]()
+        for runs, latin in self._cut(read_runs(text), excluded):
+            self.query.latin += [latin] if latin and latin not in self.query.latin else []
+            if runs:
+                words.append(self._append(runs, latin))
+                sound = " ".join(run.sound.shown for run in runs if run.sound)
+                shown.append(f"[{latin.text} | {sound}]" if latin else sound)
+            elif latin:
+                terms.append(latin)
+                shown.append(latin.text)
+        if words:
+            terms.append(self._spoken(words, role, excluded, alone=not terms))
+        return _joined(AllOf, terms), " ".join(shown)
+
+    def _cut(self, runs: list[Run], excluded: bool) -> Iterator[tuple[list[Run], LatinTerm | None]]:
+        """Words with a sound, a Latin spelling or both. What has neither is listed as ignored."""
+        word: list[Run] = []
+        for run in self._with_foreign_phrases(runs):
+            written = run.is_latin and self._may_be_written(run)
+            apart = written or run.doubtful or not run.sound
+            if word and (run.opens_word or apart):
+                yield word, None
                 word = []
+            if not apart:
+                word.append(run)
+            elif written:
+                yield _also_heard(run), LatinTerm(run.text, excluded)
+            elif run.sound:
+                yield [run], None
+            else:
+                self.query.ignored.append(run.text)
         if word:
-            yield word
+            yield word, None
 
-    def _append(self, word: list[Piece]) -> tuple[Span, str]:
-        low = self.end
-        for piece in word:
-            for reading in piece.readings:
-                self.edges[self.end + reading.start, self.end + reading.end].append(reading)
-            self.end += piece.end
-            if len(self.edges) > MOST_EDGES:
-                raise QueryError(
-                    "The query is over the limit of {most} syllable readings.", most=MOST_EDGES
-                )
-        typed = "".join(p.characters for p in word) * all(p.characters for p in word)
-        return Span(low, self.end, Role.WORD, typed), " ".join(piece.shown for piece in word)
+    def _with_foreign_phrases(self, runs: list[Run]) -> Iterator[Run]:
+        """Foreign words in a row are one term, if any transcript has them so."""
+        for foreign, group in groupby(runs, lambda run: run.is_latin and not run.sound):
+            words = list(group)
+            phrase = " ".join(word.text for word in words)
+            if not foreign or len(words) == 1:
+                yield from words
+            elif self.is_written(latin_key(phrase)):
+                yield words[0]._replace(text=phrase)
+            else:  # `new` alone must not be demanded of `happy new year 新年快乐`
+                yield from (Run(w.text, None, True) if is_english(w.text) else w for w in words)
+
+    def _may_be_written(self, run: Run) -> bool:
+        key = latin_key(run.text)
+        lone_syllable = run.is_pinyin and run.sound and run.sound.syllables == 1
+        if len(key) < 2 or (lone_syllable and not run.text.isupper()):
+            return False
+        return self.is_written(key)
+
+    def _append(self, runs: list[Run], latin: LatinTerm | None) -> _Word:
+        sounds = [run.sound for run in runs if run.sound]
+        nodes = [self.last_node]
+        for reading in in_turn(sounds).readings:
+            self.edges[nodes[0] + reading.start, nodes[0] + reading.end].append(reading)
+        if len(self.edges) > MOST_EDGES:
+            raise QueryError(
+                "The query is over the limit of {most} syllable readings.", most=MOST_EDGES
+            )
+        for sound in sounds:
+            nodes.append(nodes[-1] + sound.end)
+        self.last_node = nodes[-1]
+        return _Word(runs, nodes, sum(sound.syllables for sound in sounds), latin)
+
+    def _span(self, words: list[_Word], role: Role, weight: float = 1.0) -> Span:
+        sounds = [run.sound for word in words for run in word.runs if run.sound]
+        spellings = joined_spellings([sound.spellings for sound in sounds])
+        initials = any(sound.initials for sound in sounds)
+        span = Span(words[0].nodes[0], words[-1].nodes[-1], role, spellings, weight, initials)
+        self.query.spans.append(span)
+        return span
+
+    def _spoken(self, words: list[_Word], role: Role, excluded: bool, alone: bool) -> Condition:
+        """The whole phrase, or else each of its parts that is needed."""
+        phrase = self._span(words, Role.EXCLUDED if excluded else role)
+        parts = _parts(words, unbroken=role is Role.QUOTED)
+        total = sum(word.syllables for word in words)
+        needed, spare = list[Condition | None](), list[Condition | None]()
+        for part in parts:
+            share = sum(word.syllables for word in part) / total
+            own_role = Role.EXCLUDED if excluded else Role.WORD
+            span = self._span(part, own_role, share) if len(parts) > 1 else phrase
+            may_be_topic = role is Role.PHRASE and not excluded and len(part) == 1
+            topic = self._topic(part[0], share) if may_be_topic else None
+            optional = all(word.optional for word in part) and not part[0].latin
+            (spare if optional else needed).append(_joined(AnyOf, [span, part[0].latin, topic]))
+        if not needed and not alone:
+            return AllOf(())
+        return _joined(AnyOf, [phrase, _joined(AllOf, needed or spare)]) or phrase
+
+    def _topic(self, word: _Word, share: float) -> Condition | None:
+        """Adds the words of characters typed with no spaces. A long topic needs only those."""
+        words = topic_words(word.runs, word.nodes, share)
+        self.query.topic_words += [span for span, _ in words]
+        content = [span for span, is_stop_word in words if not is_stop_word]
+        long = word.syllables >= SHORTEST_TOPIC
+        return _joined(AllOf, content) if long and len(content) > 1 else None
 
 
-def _joined(words: list[tuple[Span, str]], role: Role) -> Span:
-    typed = [span.characters for span, _ in words]
-    return Span(words[0][0].low, words[-1][0].high, role, "".join(typed) * all(typed))
+def _also_heard(run: Run) -> list[Run]:
+    """How a word that transcripts have in Latin letters is searched by sound, if it is."""
+    if run.sound and run.sound.initials and run.text.isupper() and run.text.isalpha():
+        return [run._replace(sound=of_letters(run.text))]  # an acronym, then, and not initials
+    return [run] if run.sound and (run.is_pinyin or not run.doubtful) else []
 
 
-def _read(run: str) -> list[tuple[str, Piece | None]]:
-    if run[0] == "{":
-        return [(run, readings.of_doubt(run[1:-1]))]
-    if re.fullmatch(NUMBER, run):
-        return [(run, readings.of_number(run))]
-    if HANZI_RUN.fullmatch(run):
-        piece = readings.of_hanzi(run)
-        return [(run, piece)] if piece else [(c, readings.of_hanzi(c)) for c in run]
-    piece = readings.of_latin(run)
-    parts = re.findall(rf"[{LATIN}]+|[0-9]+", run)
-    if piece or len(parts) < 2:
-        return [(run, piece)]
-    pieces = [pair for part in parts for pair in _read(part)]  # such as MP3 or H5N1
-    return pieces if all(piece for _, piece in pieces) else [(run, None)]
+def _parts(words: list[_Word], unbroken: bool) -> list[list[_Word]]:
+    """Words that may be found apart. Lone syllables stay together, as in `bei jing`."""
+
+    def stays_with_its_like(word: _Word) -> bool:
+        apart = word.latin or word.runs[0].doubtful
+        return not apart and (unbroken or word.syllables == 1)
+
+    parts = []
+    for together, group in groupby(words, stays_with_its_like):
+        members = list(group)
+        parts += [members] if together else [[word] for word in members]
+    return parts

@@ -1,102 +1,152 @@
-"""The ways in which each piece of a query may be spoken."""
+"""Small graphs of the ways in which one run of characters, digits or pinyin may be spoken."""
 
 import re
-import unicodedata
 from collections import defaultdict
-from functools import cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from sdr.mandarin.hanzi import character_readings, read_hanzi, readings_in_context
-from sdr.mandarin.pinyin import ANY_TONE, Reading, letters_and_tones, shortest_split, split_pinyin
-from sdr.mandarin.syllables import BASE_NUMBERS, BASES, NUMBERS, TONES
+from sdr.mandarin.hanzi import character_readings
+from sdr.mandarin.pinyin import ANY_TONE, Reading, shortest_split, split_pinyin
+from sdr.mandarin.polyphones import UNLIKELY_READING, weighted_readings
+from sdr.mandarin.syllables import BASE_NUMBERS, BASES, NAMES, TONES
 
-OTHER_SPLIT = 0.4  # that `xian` was typed for xi'an
-OTHER_READING, UNLIKELY_READING = 0.3, 0.02  # of a polyphone outside and inside a known word
-LONGEST_ACRONYM = 6
-LONGEST_CARDINAL = 13  # digits
-SURNAMES = dict(
-    zip(
-        "单朴曾解区仇查盖乐缪翟覃任华纪燕秘繁召种折隗员宿尉句阚都柏薄卜沈",
-        "shan4 piao2 zeng1 xie4 ou1 qiu2 zha1 ge3 yue4 miao4 zhai2 qin2 ren2 hua4 ji3 yan1 bi4 po2 "
-        "shao4 chong2 she2 wei3 yun4 su4 yu4 gou1 kan4 du1 bai3 bo2 bu3 shen3".split(),
-        strict=True,
-    )
-)
-# Readings that no dictionary's first choice gives: Taiwan's, and the numerals that stand in for
-# each other.
-ALSO_READ = {"垃": "le4", "圾": "se4", "和": "han4", "携": "xi1", "液": "yi4", "暂": "zhan4"}
-ALSO_READ |= {"括": "gua1", "蜗": "gua1", "二": "liang3", "两": "er4", "幺": "yi1", "谁": "shei2"}
-LETTERS = dict(
-    zip(
-        "abcdefghijklmnopqrstuvwxyz",
-        "ei/ai bi xi/si di yi ai,fu? ji ai,qi/chi ai jie/zhei kei/kai ai,le/ou? ai,mu? en ou pi "
-        "qiu/kou a,er? ai,si ti you wei da,bu,liu ai,ke?,si wai zei/zi".split(),
-        strict=True,
-    )
-)
+OTHER_SPLIT = 0.4  # the weight of xi'an when `xian` is typed
+OTHER_WORDING = 0.97  # of each syllable that an expression's likeliest wording lacks
+SILENT_ER = 0.9  # of an 儿 that only colours the syllable before it
+MOST_SPELLINGS = 64
+_CHOICE = re.compile(r"(?:_|([a-z]+)([1-5])?)(?:~(1(?:\.0*)?|0?\.\d{0,5}[1-9]0*))?")
 
 
-class Piece(NamedTuple):
-    """A graph of readings from node 0 to its highest node, and how to show it to the user."""
+class Pronunciation(NamedTuple):
+    """A graph of readings from node 0 to its highest node."""
 
     readings: list[Reading]
-    shown: str
-    characters: str = ""  # if it was typed in hanzi
+    shown: str  # to the user
+    spellings: tuple[str, ...] = ()  # as in `Span`
+    initials: bool = False
 
     @property
     def end(self) -> int:
         return max(reading.end for reading in self.readings)
 
+    @property
+    def syllables(self) -> int:
+        """On its likeliest way."""
+        return len(shortest_split(sorted(self.readings, key=lambda reading: reading.start)))
 
-def _shown(readings: list[Reading]) -> str:
-    return " ".join(f"{BASES[r.base]}{r.tone or ''}" for r in readings if r.base is not None)
+    def weighted(self, weight: float) -> "Pronunciation":
+        """With every way through it multiplied by `weight`."""
+        scaled = [r if r.start else r._replace(weight=r.weight * weight) for r in self.readings]
+        return self._replace(readings=scaled)
 
 
-def _toned(place: int, syllable: int, weight: float) -> Reading:
-    return Reading(place, place + 1, syllable // TONES, syllable % TONES + 1, weight)
+def toned(start: int, end: int, syllable: int, weight: float = 1.0) -> Reading:
+    return Reading(start, end, syllable // TONES, syllable % TONES + 1, weight)
 
 
-def either(pieces: list[Piece]) -> Piece:
+def _name(reading: Reading) -> str:
+    return "_" if reading.base is None else f"{BASES[reading.base]}{reading.tone or ''}"
+
+
+def _any_of(shown: Sequence[str]) -> str:
+    distinct = list(dict.fromkeys(shown))
+    return distinct[0] if len(distinct) == 1 else f"[{' | '.join(distinct)}]"
+
+
+def either(choices: Sequence[Pronunciation]) -> Pronunciation:
     """Alternatives side by side, between one first and one last node."""
-    if len(pieces) == 1:
-        return pieces[0]
-    end, used, readings = 1 + sum(piece.end - 1 for piece in pieces), 0, []
-    for piece in pieces:
-        last = piece.end
-        for reading in piece.readings:
+    if len(choices) == 1:
+        return choices[0]
+    end, used, readings = 1 + sum(choice.end - 1 for choice in choices), 0, []
+    for choice in choices:
+        last = choice.end
+        for reading in choice.readings:
             start = reading.start and reading.start + used
-            readings.append(
-                reading._replace(
-                    start=start, end=end if reading.end == last else reading.end + used
-                )
-            )
+            finish = end if reading.end == last else reading.end + used
+            readings.append(reading._replace(start=start, end=finish))
         used += last - 1
-    return Piece(readings, " / ".join(dict.fromkeys(piece.shown for piece in pieces)))
+    shown = _any_of([choice.shown for choice in choices])
+    return Pronunciation(readings, shown, initials=any(choice.initials for choice in choices))
 
 
-def of_hanzi(run: str) -> Piece | None:
-    likeliest, readings = read_hanzi(run), []
-    for place, (character, open_readings) in enumerate(
-        zip(run, readings_in_context(run), strict=True)
-    ):
-        first = likeliest[place]
-        if first is None:
+def in_turn(parts: Sequence[Pronunciation]) -> Pronunciation:
+    """One after another."""
+    readings, used = list[Reading](), 0
+    for part in parts:
+        readings += [r._replace(start=r.start + used, end=r.end + used) for r in part.readings]
+        used += part.end
+    return Pronunciation(
+        readings,
+        " ".join(part.shown for part in parts),
+        joined_spellings([part.spellings for part in parts]),
+        any(part.initials for part in parts),
+    )
+
+
+def joined_spellings(parts: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """The spellings of several parts in a row; none if any part has none."""
+    spellings = [""]
+    for part in parts:
+        spellings = [head + tail for head in spellings for tail in part][:MOST_SPELLINGS]
+    return tuple(spellings)
+
+
+def of_hanzi(run: str) -> Pronunciation | None:
+    """A node after each character. None if any character has no known reading."""
+    readings, shown = [], []
+    for place, weights in enumerate(weighted_readings(run)):
+        if not weights:
             return None
-        weights = dict.fromkeys(character_readings(character)[:4], UNLIKELY_READING)
-        weights |= dict.fromkeys(open_readings[:3], OTHER_READING)
-        if character in ALSO_READ:
-            weights[NUMBERS[ALSO_READ[character]]] = OTHER_READING
-        if character in SURNAMES:
-            weights[NUMBERS[SURNAMES[character]]] = OTHER_READING if place else 0.99
-        weights[first] = 1.0
-        readings += [_toned(place, syllable, weight) for syllable, weight in weights.items()]
-        if character == "儿" and place:
-            readings.append(Reading(place, place + 1, None, ANY_TONE, 0.9))
-    return Piece(readings, _shown([r for r in readings if r.weight == 1]), run)
+        readings += [toned(place, place + 1, *pair) for pair in weights.items()]
+        usual = [NAMES[each] for each, weight in weights.items() if weight > UNLIKELY_READING]
+        faint = [NAMES[each] for each, weight in weights.items() if weight <= UNLIKELY_READING]
+        if run[place] == "儿" and place:
+            readings.append(Reading(place, place + 1, None, ANY_TONE, SILENT_ER))
+            usual.append("_")
+        shown.append("/".join(usual) + (f"({'/'.join(faint)})" if faint else ""))
+    return Pronunciation(readings, " ".join(shown), (run,))
 
 
-def of_pinyin(word: str) -> Piece | None:
-    readings = split_pinyin(word)
+def of_wordings(wordings: Sequence[str]) -> Pronunciation:
+    """The smallest graph of an expression's wordings: a node is the set of endings left to say."""
+
+    def after(endings: frozenset[str], character: str) -> frozenset[str]:
+        return frozenset(ending[1:] for ending in endings if ending[0] == character)
+
+    last, first = frozenset[str](), frozenset(wordings)
+    steps: dict[tuple[frozenset[str], str], list[frozenset[str]]] = defaultdict(list)
+    nodes = [first]
+    for node in nodes:
+        for character in sorted({ending[0] for ending in node}):
+            left = after(node, character)
+            steps[node, character] += [left - {""}] * bool(left - {""}) + [last] * ("" in left)
+            nodes += [target for target in steps[node, character] if target not in nodes]
+    nodes.sort(key=lambda node: -max(map(len, node), default=0))
+    likeliest, node = set(), first
+    for place, character in enumerate(wordings[0], 1):
+        target = last if place == len(wordings[0]) else after(node, character) - {""}
+        likeliest.add((node, character, target))
+        node = target
+    readings = [
+        toned(
+            nodes.index(node),
+            nodes.index(target),
+            character_readings(character)[0],
+            1.0 if (node, character, target) in likeliest else OTHER_WORDING,
+        )
+        for (node, character), targets in steps.items()
+        for target in targets
+    ]
+    shown = [" ".join(NAMES[character_readings(c)[0]] for c in wording) for wording in wordings]
+    return Pronunciation(readings, _any_of(shown), tuple(wordings))
+
+
+def of_pinyin(word: str) -> Pronunciation | None:
+    return of_splits(split_pinyin(word))
+
+
+def of_splits(readings: list[Reading]) -> Pronunciation | None:
+    """From the syllables found among a word's letters. The shortest split weighs most."""
     if not readings:
         return None
     path = shortest_split(readings)
@@ -111,115 +161,32 @@ def of_pinyin(word: str) -> Piece | None:
         )
         for r in readings
     ]
-    return Piece(renumbered, _shown(path))
+    return Pronunciation(renumbered, " ".join(_shown_step(step, readings) for step in path))
 
 
-def of_doubt(text: str) -> Piece | None:
+def _shown_step(step: Reading, readings: list[Reading]) -> str:
+    """A syllable's readings, and in brackets its split in two: xian(xi'an)."""
+    same = sorted((r for r in readings if r[:2] == step[:2]), key=lambda r: -r.weight)
+    splits = dict.fromkeys(
+        f"{_name(head)}'{_name(tail)}"
+        for head in readings
+        if head.start == step.start
+        for tail in readings
+        if (tail.start, tail.end) == (head.end, step.end)
+    )
+    return "/".join(map(_name, same)) + (f"({'/'.join(splits)})" if splits else "")
+
+
+def of_doubt(text: str) -> Pronunciation | None:
     """One syllable's alternatives, such as `bei3 fei~0.3 _~0.1`, where `_` is nothing."""
     readings = []
     for choice in text.split():
-        found = re.fullmatch(r"(?:_|([a-z]+)([1-5])?)(?:~(1(?:\.0*)?|0?\.\d{0,5}[1-9]0*))?", choice)
+        found = _CHOICE.fullmatch(choice)
         if not found or (found[1] and found[1] not in BASE_NUMBERS):
             return None
         readings.append(
             Reading(0, 1, BASE_NUMBERS.get(found[1]), int(found[2] or 0), float(found[3] or 1))
         )
-    spoken = [reading for reading in readings if reading.base is not None]
-    return Piece(readings, _shown(spoken[:1])) if spoken else None
-
-
-def of_number(number: str) -> Piece:
-    """Such as 2024, 1,500, 3.5 or 3.5%: as a quantity, and digit by digit."""
-    import cn2an
-
-    whole, _, fraction = number.rstrip("%").replace(",", "").partition(".")
-    digits = str.maketrans("0123456789", "零一二三四五六七八九")
-    forms = []
-    if len(whole) <= LONGEST_CARDINAL and (whole == "0" or whole[0] != "0"):
-        forms.append(cardinal := cn2an.an2cn(whole))
-        if re.search("[百千万][一-九][十百千]$", cardinal):
-            forms.append(cardinal[:-1])  # 一千五
-    if not forms or (number.isdigit() and len(whole) > 1):
-        forms.append(whole.translate(digits))
-    prefix = "百分之" if number.endswith("%") else ""
-    suffix = "点" + fraction.translate(digits) if fraction else ""
-    return either([_numeral(prefix + form + suffix) for form in forms])
-
-
-def _numeral(text: str) -> Piece:
-    usual = [
-        Reading(place, place + 1, character_readings(character)[0] // TONES, ANY_TONE)
-        for place, character in enumerate(text)
-    ]
-    others = {"一": BASE_NUMBERS["yao"], "二": BASE_NUMBERS["liang"]}
-    extra = [
-        r._replace(base=others[c], weight=0.9)
-        for r, c in zip(usual, text, strict=True)
-        if c in others
-    ]
-    return Piece(usual + extra, _shown(usual))
-
-
-def of_letters(letters: str) -> Piece:
-    """Read out one by one, with the syllables that come nearest."""
-    sounds = [sound for letter in letters.lower() for sound in LETTERS[letter].split(",")]
-    readings = [
-        Reading(place, place + 1, BASE_NUMBERS[name], ANY_TONE)
-        for place, sound in enumerate(sounds)
-        for name in sound.rstrip("?").split("/")
-    ]
-    faint = [Reading(n, n + 1, None, ANY_TONE, 0.5) for n, s in enumerate(sounds) if "?" in s]
-    return Piece(readings + faint, " ".join(letters.upper()))
-
-
-@cache
-def _by_initial() -> dict[str, list[int]]:
-    bases = defaultdict(list)
-    for number, base in enumerate(BASES):
-        for initial in {base[0], re.sub("^([zcs]h|.).*", r"\1", base)}:
-            bases[initial].append(number)
-    return dict(bases)
-
-
-def of_initials(letters: str) -> Piece | None:
-    """As on a Chinese keyboard: `xwlb` is xin wen lian bo, and `zh` one initial or two."""
-    spans = [(a, b) for a in range(len(letters)) for b in (a + 1, a + 2) if b <= len(letters)]
-    known = _by_initial()
-    if len(letters) < 2 or not all(letter in known for letter in letters):
+    if all(reading.base is None for reading in readings):
         return None
-    readings = [
-        Reading(a, b, base, ANY_TONE, 0.9) for a, b in spans for base in known.get(letters[a:b], ())
-    ]
-    return Piece(readings, " ".join(f"{letter}…" for letter in letters))
-
-
-def of_latin(word: str) -> Piece | None:
-    """Pinyin, an acronym or initials; None for anything else, such as an English word."""
-    pinyin = of_pinyin(word)
-    plain = word.isascii() and word.isalpha()
-    consonants = plain and not re.search("[aeiouv]", word.lower())
-    choices = [pinyin]
-    # Capitals that are also pinyin are letters only if they would make a strange word, like CEO.
-    strange = not pinyin or word in ("AI", "A", "E", "O") or re.search(" [aeo]( |$)", pinyin.shown)
-    spelled = word.isupper() or consonants or (len(word) == 1 and not pinyin)
-    if plain and len(word) <= LONGEST_ACRONYM and strange and spelled:
-        choices.append(of_letters(word))
-    if consonants and word.islower() and len(word) <= 2 * LONGEST_ACRONYM:
-        choices.insert(0, of_initials(word))
-    found = [choice for choice in choices if choice]
-    return either(found) if found else None
-
-
-def suggestion(word: str) -> str | None:
-    """Pinyin that is one slip of the fingers away."""
-    letters = letters_and_tones(unicodedata.normalize("NFKC", word))[0]
-    if not 2 < len(letters) <= 24:
-        return None
-    cuts = [(letters[:i], letters[i:]) for i in range(len(letters) + 1)]
-    slips = [a + b[1] + b[0] + b[2:] for a, b in cuts if len(b) > 1]
-    slips += [a + letter + b for a, b in cuts for letter in "nhaiuoeg"]
-    slips += [a + b[1:] for a, b in cuts if b]
-    slips += [a + letter + b[1:] for a, b in cuts if b for letter in "naiuoeghzj"]
-    valid = [(len(shortest_split(found)), slip) for slip in slips if (found := split_pinyin(slip))]
-    fewest, best = min(valid, key=lambda pair: pair[0], default=(0, ""))
-    return best if best and fewest <= (len(best) + 1) // 3 + (len(best) < 2) else None
+    return Pronunciation(readings, "/".join(map(_name, readings)))

@@ -23,7 +23,6 @@ BOOSTS = {Role.PHRASE: 1.0, Role.QUOTED: 1.0, Role.WORD: 0.7, Role.EXCLUDED: 0.0
 FRAGMENT_BOOST, SYLLABLE_BOOST = 0.03, 0.003
 
 WeightedSyllables = tuple[tuple[int, int, float], ...]  # base, tone and weight
-Choices = WeightedSyllables
 Bases = tuple[int, ...]
 
 

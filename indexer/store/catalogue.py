@@ -13,7 +13,6 @@ DATE = re.compile(r"(\d{4})(?:(\d\d)(\d\d)|(?:[-./年] ?(\d\d?)(?:[-./月] ?(\d\
 TIME = re.compile(r"(\d\d?)[-:.时点]?(\d\d)分?(?:[-:.]?(\d\d)(?:\.\d+)?)?Z? ?([AP]M)?", re.I)
 
 CatalogueEntry = dict[str, str]
-Entry = CatalogueEntry
 
 
 def read_date(text: str) -> str:

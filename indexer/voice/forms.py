@@ -13,7 +13,7 @@ import networkx
 
 from indexer.query.acceptor import ANY_SYLLABLE, Acceptor
 from indexer.store import catalogue
-from indexer.store.catalogue import Entry
+from indexer.store.catalogue import CatalogueEntry
 from sdr.common.errors import SdrError
 from sdr.grammar.graph import END, START, Graph, graph_of
 from sdr.grammar.rules import Choice
@@ -57,7 +57,7 @@ class Draft:
 @dataclass(frozen=True)
 class Form:
     fields: dict[str, Field]
-    directory: list[Entry]
+    directory: list[CatalogueEntry]
 
     @cached_property
     def _commands(self) -> Acceptor:
@@ -135,7 +135,7 @@ class Form:
         best = max(scores.values())
         return {value: score - best for value, score in list(scores.items())[:MOST_ALTERNATIVES]}
 
-    def entry(self, draft: Draft) -> Entry:
+    def entry(self, draft: Draft) -> CatalogueEntry:
         """The likeliest valid row, with whatever else all rows that fit as well agree on."""
         entry = {name: max(scores, key=lambda v: scores[v]) for name, scores in draft.heard.items()}
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sdr.mandarin.hanzi import HANZI_RUN, convert, read_hanzi
 from sdr.mandarin.lookalikes import plain_characters
 from sdr.mandarin.normalising import expression_at
+from sdr.mandarin.zhuyin import ZHUYIN
 
 LATIN = "a-zA-Z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u036f\ufb00-\ufb04"
-ZHUYIN = "\u3105-\u3129ˉˊˇˋ˙"
 _LATIN_WORD = re.compile(f"[{LATIN}](?:[{LATIN}0-9]|['’](?=[{LATIN}])|(?<=[0-9])[.][0-9])*")
 _MODEL_NAME = re.compile("[0-9]{1,3}[A-Z](?![A-Za-z])")  # such as 5G or 3D
 _UNSPOKEN_LETTER = re.compile(f"[{ZHUYIN}]")  # in running text, zhuyin glosses a character

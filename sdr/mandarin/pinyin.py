@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sdr.mandarin.syllables import BASE_NUMBERS, TONES
@@ -14,7 +15,7 @@ LIKELY_UMLAUT = 0.3  # that `lu` was typed for lü
 
 
 class Reading(NamedTuple):
-    """One syllable, between two places in a text."""
+    """One way to say the syllable between two places in a text, or two nodes of a graph."""
 
     start: int
     end: int
@@ -42,14 +43,17 @@ def letters_and_tones(word: str) -> tuple[str, list[int], set[int]]:
     return letters, tones, ends
 
 
-def _bases(letters: str) -> list[tuple[int, float]]:
+def bases_of(letters: str) -> list[tuple[int, float]]:
+    """The toneless syllables that pinyin spells so, with their weights."""
     spelling = re.sub("^([ln])ue$", r"\1ve", re.sub("^([jqxy])v", r"\1u", letters))
     if spelling in ("lu", "nu"):
         return [(BASE_NUMBERS[spelling], 1.0), (BASE_NUMBERS[spelling[0] + "v"], LIKELY_UMLAUT)]
     return [(BASE_NUMBERS[spelling], 1.0)] if spelling in BASE_NUMBERS else []
 
 
-def split_pinyin(word: str) -> list[Reading]:
+def split_pinyin(
+    word: str, read: Callable[[str], list[tuple[int, float]]] = bases_of
+) -> list[Reading]:
     """Every syllable on a complete way through the word's letters; none if it is not pinyin."""
     letters, tones, ends = letters_and_tones(word)
     found, reached = [], {0}
@@ -58,7 +62,7 @@ def split_pinyin(word: str) -> list[Reading]:
             written = [tone for tone in tones[start:end] if tone]
             if start not in reached or len(written) > 1:
                 break
-            bases = _bases(letters[start:end])
+            bases = read(letters[start:end])
             if letters[start:end] == "r" and start and end == len(letters):  # erhua, as in `wanr`
                 bases = [(BASE_NUMBERS["er"], 1.0)]
                 found.append(Reading(start, end, None, ANY_TONE))

@@ -6,6 +6,7 @@ its dictionary is indexed here in place, and only the lines that a text needs ar
 
 import math
 import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -64,6 +65,19 @@ def _beginning_with(opening: str) -> dict[str, ListedWord]:
 def look_up(word: str) -> ListedWord | None:
     """A simplified word's count and part of speech, if the dictionary lists it."""
     return _beginning_with(word[:2]).get(word)
+
+
+def words_of(choices: Sequence[str]) -> dict[str, ListedWord]:
+    """The listed words whose nth character is among `choices[n]`."""
+    if not all(choices):
+        return {}
+    lines = re.findall("\n([" + "][".join(choices) + r"]) (\d+) (\w+)", _dictionary_text())
+    return {word: ListedWord(int(count), tag) for word, count, tag in lines}
+
+
+@cache
+def _dictionary_text() -> str:
+    return _dictionary()[0].decode()
 
 
 def rarity(word: str) -> float:

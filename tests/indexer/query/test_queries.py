@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer import Archive, Recipe
-from indexer.query.parsing import QueryError, parse
+from indexer.query.parsing import parse
+from indexer.query.query import QueryError
 from sdr.mandarin.syllables import BASES
 from tests.support import found, write_lattice
 
@@ -108,7 +109,7 @@ def test_english_is_named_while_the_rest_is_searched_and_a_slip_gets_a_suggestio
         archive.search("zhognguo")
 
 
-@pytest.mark.parametrize("query", ["", "  ", "。！", "-北京", "date:2024", '""'])
+@pytest.mark.parametrize("query", ["", "  ", "。！", "-北京", "date:2024 -北京", '""'])
 def test_a_query_with_nothing_to_find_says_so(query):
     with pytest.raises(QueryError, match="nothing to look for"):
         parse(query)

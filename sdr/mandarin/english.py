@@ -1,0 +1,13 @@
+"""Common English words, so that `year` is not taken for ye a er, nor `bank` for ban k…"""
+
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def _common_words() -> frozenset[str]:
+    return frozenset(Path(__file__).with_suffix(".txt").read_text("ascii").split())
+
+
+def is_english(word: str) -> bool:
+    return word.lower() in _common_words()
