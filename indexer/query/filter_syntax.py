@@ -101,8 +101,18 @@ def active_filters(text: str) -> list[ActiveFilter]:
     return active
 
 
-def write_filter(field: str, value: str, exact: bool = False) -> str:
-    """The text of a filter that is read back as given, whatever its value holds."""
+def with_filter(text: str, field: str, value: str) -> str:
+    """The query's text narrowed to one whole value, which replaces the field's earlier ones.
+
+    A range of dates stays, since the value may reach outside it.
+    """
+
+    def is_replaced(old: Filter) -> bool:
+        is_range = field == "date" and re.search(r"\.\.|[~<>]", old.value)
+        return old.field == field and not old.negated and not is_range
+
+    while replaced := [each for each in active_filters(text) if is_replaced(each.filter)]:
+        text = replaced[0].without
     if not re.fullmatch(r"\w[\w.~-]*", value):
         value = '"{}"'.format(plain_characters(value).translate(QUOTES).replace('"', '""'))
-    return f"{field}:{'=' * exact}{value}"
+    return f"{text} {field}:{'=' * (field != 'date')}{value}".strip()

@@ -1,122 +1,164 @@
-"""Which recordings a query's filters allow, by a Whoosh index of the catalogue.
+"""Which recordings and speakers a query's filters allow."""
 
-Whoosh unpickles its index, so that lives in the user's own cache and never in an archive.
-"""
-
-import hashlib
-import os
 import re
 import threading
-import warnings
-from collections.abc import Sequence
-from operator import attrgetter
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from filelock import FileLock
-
+from indexer.query.catalogue_index import TEXT_FIELDS, CatalogueIndex, words_in
+from indexer.query.filter_syntax import QUOTES
 from indexer.query.query import Filter, QueryError
 from indexer.store import recordings
 from indexer.store.catalogue import read_date
+from indexer.store.recordings import Recording
 from indexer.store.snapshot import Snapshot
 from sdr.common.errors import SdrError
-from sdr.common.runtime import cache_dir
-from sdr.mandarin.hanzi import HANZI, simplify
+from sdr.mandarin.lookalikes import plain_characters
 
-# Whoosh compiles its modules as it needs them, and new Pythons warn about their style.
-warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*whoosh")
-
-TEXT_FIELDS = ("name", "title", "programme", "station", "notes")
-WORD = re.compile(rf"[{HANZI}]|[^\W_{HANZI}]+")  # Chinese has no spaces, so a character is a word
 REMEMBERED = 64  # filters
 
-
-def _words(text: str) -> list[str]:
-    return WORD.findall(simplify(text).casefold())
+Ids = frozenset[int]
 
 
-def _whoosh_query(condition: Filter) -> Any:
-    from whoosh import query
+class _Period(NamedTuple):
+    """Bounds that ISO dates are compared with as text."""
 
-    if condition.field != "date":
-        words = _words(condition.value)
-        return query.Phrase(condition.field, words) if words else query.NullQuery
-    ends = re.split(r"\.\.|~", re.sub("^>=(.*)", r"\1..", re.sub("^<=", "..", condition.value)))
-    try:
-        first, last = (read_date(end) if end else "" for end in (ends[0], ends[-1]))
-    except SdrError as error:
-        raise QueryError(
-            "{text} is not a date; write 2024, 2024-05-01 or 2024-01..2024-06.",
-            text=condition.value,
-        ) from error
-    return query.TermRange("date", first or "0", f"{last}~")
+    first: str
+    last: str
+
+    @classmethod
+    def read(cls, text: str) -> "_Period":
+        ends = re.split(r"\.\.|~", re.sub("^>=(.*)", r"\1..", re.sub("^<=", "..", text)))
+        try:
+            first, last = (read_date(end) if end else "" for end in (ends[0], ends[-1]))
+        except SdrError as error:
+            raise QueryError(
+                "{text} is not a date; write 2024, 2024-05-01 or 2024-01..2024-06.", text=text
+            ) from error
+        return cls(first or "0", f"{last}~")
+
+    def contains(self, other: "_Period") -> bool:
+        return self.first <= other.first and other.last <= self.last
+
+
+def _narrowed(periods: set[_Period]) -> list[_Period]:
+    """Periods that overlap narrow each other. Those that do not are left as alternatives."""
+    inner = [p for p in periods if not any(p.contains(other) for other in periods - {p})]
+    narrowed: list[_Period] = []
+    for period in sorted(inner):
+        if narrowed and period.first <= narrowed[-1].last:
+            narrowed[-1] = narrowed[-1]._replace(first=period.first)
+        else:
+            narrowed.append(period)
+    return narrowed
+
+
+def _demands(filters: Sequence[Filter]) -> Iterator[tuple[list[Filter], bool]]:
+    """Groups that must all hold, and whether OR joins each. The rest are grouped by field."""
+    chains: list[list[Filter]] = []
+    for each in filters:
+        if not (each.alternative and chains):
+            chains.append([])
+        chains[-1].append(each)
+    by_field = defaultdict(list)
+    for chain in chains:
+        if len({each.field == "speaker" for each in chain}) > 1:
+            raise QueryError("OR cannot join speaker: to a filter of another kind.")
+        if len(chain) > 1 or chain[0].negated:
+            yield chain, True
+        else:
+            by_field[chain[0].field] += chain
+    yield from ((group, False) for group in by_field.values())
+
+
+def speaker_test(filters: Sequence[Filter]) -> Callable[[str], bool] | None:
+    """Whether the filters allow words by a given speaker; None if they name no speaker.
+
+    Speech whose speaker is not known has the empty name.
+    """
+    groups = [group for group, _ in _demands(filters) if group[0].field == "speaker"]
+
+    def fits(wanted: Filter, speaker: str) -> bool:
+        words, name = (f" {' '.join(words_in(text))} " for text in (wanted.value, speaker))
+        return (words == name if wanted.exact else words in name) != wanted.negated
+
+    @lru_cache(maxsize=1024)
+    def allows(speaker: str) -> bool:
+        return all(any(fits(each, speaker) for each in group) for group in groups)
+
+    return allows if groups else None
+
+
+class _Catalogue:
+    """Answers about one state of the catalogue."""
+
+    def __init__(self, archive: Path, every: list[Recording]) -> None:
+        self._archive, self._every = archive, every
+        self.everything = frozenset(recording.id for recording in every)
+        self.matching = lru_cache(REMEMBERED)(self._matching)
+        self.during = lru_cache(REMEMBERED)(self._during)
+
+    @cached_property
+    def index(self) -> CatalogueIndex:
+        return CatalogueIndex(self._archive, self._every)
+
+    def _during(self, period: _Period) -> Ids:
+        return frozenset(r.id for r in self._every if period.first <= r.date <= period.last)
+
+    def _matching(self, wanted: Filter) -> Ids:
+        if wanted.field == "date":
+            found = self.during(_Period.read(wanted.value))
+        elif wanted.exact:
+            found = self._equal(wanted.field, wanted.value)
+        else:
+            found = self.index.holding(wanted.field, wanted.value)
+        return self.everything - found if wanted.negated else found
+
+    def _equal(self, field: str, text: str) -> Ids:
+        """Where the field is that text or, if it is nowhere, the same words written otherwise."""
+        values = {getattr(recording, field) for recording in self._every}
+        same = {value for value in values if plain_characters(value).translate(QUOTES) == text}
+        if not same and (words := words_in(text)):
+            same = {value for value in values if words_in(value) == words}
+        return frozenset(r.id for r in self._every if getattr(r, field) in same)
+
+    def meeting(self, group: list[Filter], joined_by_or: bool) -> Ids:
+        if joined_by_or:
+            return Ids().union(*map(self.matching, group))
+        if group[0].field == "date":
+            periods = _narrowed({_Period.read(each.value) for each in group})
+            return Ids().union(*map(self.during, periods))
+        # A whole value narrows the words that it holds, as a chip must narrow what was typed.
+        exact = [self.matching(each) for each in group if each.exact]
+        loose = [self.matching(each) for each in group if not each.exact]
+        return Ids().union(*exact, *(ids for ids in loose if not any(ids & e for e in exact)))
 
 
 class Filters:
+    """Follows an archive's catalogue. Threads may share it."""
+
     def __init__(self, archive: Path) -> None:
-        self.folder = (
-            cache_dir() / "catalogues" / hashlib.sha256(os.fsencode(archive)).hexdigest()[:16]
-        )
-        self._stamp, self._lock = "", threading.Lock()
-        self._everything: frozenset[int] = frozenset()
-        self._ids: dict[int, int] = {}
-        self._searcher: Any = None
-        self._answers: dict[tuple[str, str], frozenset[int]] = {}
+        self._archive, self._stamp, self._lock = archive, "", threading.Lock()
+        self._catalogue = _Catalogue(archive, [])
 
-    def allowed(self, db: Snapshot, conditions: Sequence[Filter]) -> frozenset[int]:
-        """Filters on one field are alternatives, and those on different fields must all hold."""
+    def allowed(self, db: Snapshot, filters: Sequence[Filter]) -> Ids:
+        """The recordings that pass. `speaker:` is left to `speaker_test`."""
         with self._lock:
-            if self._stamp != db.stamp("catalogue"):
-                self._refresh(db)
-            allowed = self._everything
-            for field in {c.field for c in conditions if not c.negated}:
-                wanted = [
-                    self._matching(c) for c in conditions if c.field == field and not c.negated
-                ]
-                allowed &= frozenset.union(*wanted)
-            return allowed.difference(*(self._matching(c) for c in conditions if c.negated))
+            catalogue = self._current(db)
+            groups = (pair for pair in _demands(filters) if pair[0][0].field != "speaker")
+            return catalogue.everything.intersection(*(catalogue.meeting(*pair) for pair in groups))
 
-    def _matching(self, condition: Filter) -> frozenset[int]:
-        key = condition.field, condition.value
-        if key not in self._answers:
-            if len(self._answers) >= REMEMBERED:
-                self._answers.clear()
-            numbers = self._searcher.docs_for_query(_whoosh_query(condition))
-            self._answers[key] = frozenset(self._ids[number] for number in numbers)
-        return self._answers[key]
+    def mentioning(self, db: Snapshot, text: str) -> Ids:
+        """The recordings with the text's words, in a row, in any field of their entry."""
+        with self._lock:
+            catalogue = self._current(db)
+            return Ids().union(*(catalogue.matching(Filter(name, text)) for name in TEXT_FIELDS))
 
-    def _refresh(self, db: Snapshot) -> None:
-        """Writes only the entries that differ from the archive's."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        rows = map(attrgetter("id", "date", *TEXT_FIELDS), recordings.every(db))
-        entries = {f"{row[0]} {hashlib.sha1(repr(row).encode()).hexdigest()}": row for row in rows}
-        with FileLock(self.folder / "lock"):
-            catalogue = self._open()
-            with catalogue.reader() as reader:
-                held = {stored["key"]: number for number, stored in reader.iter_docs()}
-            if held.keys() != entries.keys():
-                with catalogue.writer() as writer:
-                    for key in held.keys() - entries.keys():
-                        writer.delete_document(held[key])
-                    for key in entries.keys() - held.keys():
-                        _, date, *texts = entries[key]
-                        words = (" ".join(_words(text)) for text in texts)
-                        writer.add_document(
-                            key=key, date=date, **dict(zip(TEXT_FIELDS, words, strict=True))
-                        )
-            if self._searcher:
-                self._searcher.close()
-            self._searcher = catalogue.searcher()
-        stored = self._searcher.reader().iter_docs()
-        self._ids = {number: int(entry["key"].split()[0]) for number, entry in stored}
-        self._everything, self._answers = frozenset(self._ids.values()), {}
-        self._stamp = db.stamp("catalogue")
-
-    def _open(self) -> Any:
-        from whoosh import analysis, fields, index
-
-        if index.exists_in(str(self.folder)):
-            return index.open_dir(str(self.folder))
-        spaced = {name: fields.TEXT(analysis.SpaceSeparatedTokenizer()) for name in TEXT_FIELDS}
-        schema = fields.Schema(key=fields.STORED, date=fields.ID, **spaced)
-        return index.create_in(str(self.folder), schema)
+    def _current(self, db: Snapshot) -> _Catalogue:
+        if self._stamp != (stamp := db.stamp("catalogue")):
+            self._catalogue = _Catalogue(self._archive, list(recordings.every(db)))
+            self._stamp = stamp
+        return self._catalogue
