@@ -23,6 +23,7 @@ COMMANDS = {
     "catalogue": "indexer.commands.cataloguing:catalogue",
     "search": "indexer.commands.searching:search",
     "transcript": "indexer.commands.texts:transcript",
+    "clip": "indexer.commands.clipping:clip",
     "evaluate": "indexer.commands.evaluating:evaluate",
     "qrels": "indexer.commands.evaluating:qrels",
     "status": "indexer.commands.keeping:status",

@@ -1,5 +1,6 @@
 """The archive: the one door to indexing, search, evaluation and export. A file holds a subject."""
 
+from indexer.archive.clipping import Clipping
 from indexer.archive.evaluating import Evaluating
 from indexer.archive.exchanging import Exchanging
 from indexer.archive.indexing import Indexing
@@ -15,5 +16,6 @@ class Archive(
     Keeping,
     Exchanging,
     Texts,
+    Clipping,
 ):
     """Only `add` and `merge` create one. Threads may share it, and it sees what others write."""

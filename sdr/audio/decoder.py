@@ -38,16 +38,20 @@ class Decoder:
         self.path, self.stream, self.rate = path, stream, rate
         self.resumed = resume(path, stream, point) if point and point.byte else None
         self.timeline = Timeline(self.resumed.position if self.resumed else 0)
+        self.codec = ""  # its name, once decoding has begun
         self._reached = 0  # the byte after the last packet that was decoded
 
     def __iter__(self) -> Iterator[Floats]:
-        first = self.resumed.part if self.resumed else Part(self.path, self.stream)
         resampler = _Resampler(self.rate)
+        for piece in self.frames():
+            yield from resampler.silence(piece) if isinstance(piece, int) else resampler.add(piece)
+        yield from resampler.flush()
+
+    def frames(self) -> Iterator[Any]:
+        """PyAV's frames as they are, and between them the lengths of silences."""
+        first = self.resumed.part if self.resumed else Part(self.path, self.stream)
         with first.container:
-            for piece in self.timeline.place(self._events(first)):
-                is_silence = isinstance(piece, int)
-                yield from resampler.silence(piece) if is_silence else resampler.add(piece)
-            yield from resampler.flush()
+            yield from self.timeline.place(self._events(first))
             if not self._reached:
                 self.timeline.omissions += [UNDECODABLE] * bool(self.timeline.damage)
             elif omission := find_omission(self.path, first, self.timeline.position, self._reached):
@@ -83,11 +87,12 @@ class Decoder:
 
     def _decode(self, part: Part, run_up: list[Any]) -> Iterator[Event]:
         decode = _decoding(self.path, part.stream)
+        self.codec = part.stream.codec_context.name
         for packet in run_up:
             with contextlib.suppress(av.FFmpegError):
                 decode(packet)
         losses = _BareLosses(self.path) if part.format in BARE_FORMATS else None
-        pause_type, previous = FIRST_AMR_PAUSE_TYPE.get(part.stream.codec_context.name), None
+        pause_type, previous = FIRST_AMR_PAUSE_TYPE.get(self.codec), None
         for packet in part:
             byte = part.byte_of(packet)
             if pause_type and packet and packet.size and bytes(packet)[0] >> 3 & 15 >= pause_type:
