@@ -29,7 +29,7 @@ Graph = Any
 
 
 def load_grammar(path: Path, rules: Iterable[str] = ()) -> Graph:
-    """Of the named rules; by default the root or, with no root, every public rule."""
+    """The graph of the named rules: by default the root or, with no root, every public rule."""
     compiler = _Compiler()
     try:
         document = compiler.document(path)

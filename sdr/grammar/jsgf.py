@@ -22,7 +22,7 @@ _TAG: /\{(\\.|[^}\\])*\}/
 
 
 def _reference(name: str) -> Reference:
-    """`<a.b.rule>` is in a/b.gram."""
+    """The rule that a name refers to: `<a.b.rule>` is in the file a/b.gram."""
     grammar, _, rule = name[1:-1].rpartition(".")
     return Reference(rule, f"{grammar.replace('.', '/')}.gram" if grammar else None)
 

@@ -51,7 +51,7 @@ NOTHING, NEVER = Sequence(()), Choice(())
 
 
 def sequence(items: list[Expansion]) -> Expansion:
-    """Without the empty items, which would hide that a reference comes last."""
+    """A sequence of the items that are not empty. Those would hide that a reference comes last."""
     return Sequence(tuple(item for item in items if item != NOTHING))
 
 
@@ -69,6 +69,8 @@ def special(name: str) -> Expansion:
 
 @dataclass
 class Document:
+    """One grammar file's rules."""
+
     path: Path
     media_type: str
     root: str | None = None

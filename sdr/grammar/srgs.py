@@ -19,7 +19,7 @@ from sdr.grammar.rules import (
     special,
     words,
 )
-from sdr.grammar.syntax import Expansions, parse
+from sdr.grammar.syntax import Expansions, decode, parse
 
 ABNF, XML = "application/srgs", "application/srgs+xml"
 SRGS, XML_NAMES = "{http://www.w3.org/2001/06/grammar}", "{http://www.w3.org/XML/1998/namespace}"
@@ -98,9 +98,15 @@ def read_abnf(path: Path, data: bytes) -> Document:
     return _check(settings, document)
 
 
+def _decoded(data: bytes) -> bytes | str:
+    """The XML parser reads no multi-byte encoding but Unicode's, so GBK and Big5 are read here."""
+    declared = re.match(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""", data)
+    return decode(data, declared[1].decode()) if declared else data
+
+
 def read_xml(path: Path, data: bytes) -> Document:
     try:
-        top = ElementTree.fromstring(data)
+        top = ElementTree.fromstring(_decoded(data))
     except ElementTree.ParseError as error:
         raise GrammarError(f"it is not JSGF, ABNF or well-formed XML ({error})") from error
     except (ValueError, LookupError) as error:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from sdr.grammar.graph import END, START, load_grammar
 from sdr.grammar.rules import GrammarError, UnsupportedError
+from tests.support import ROOT
 
 JSGF = "#JSGF V1.0;\ngrammar g;\npublic <a> = /2/ 飞 [往] <b>+ {tag} | /1/ 停 <a>;\n<b> = 一 | 二;"
 ABNF = (
@@ -60,6 +61,21 @@ def test_each_format_gives_the_same_language(tmp_path, text):
 def test_what_a_finite_local_graph_cannot_hold_is_refused_by_name(tmp_path, rule, cause):
     with pytest.raises(GrammarError, match=cause):
         load(tmp_path, f"#ABNF 1.0;\nlanguage zh; root $a; {rule}")
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved", "word"),
+    [
+        ("GBK", "gbk", "飞"),
+        ("gb2312", "gbk", "镕"),
+        ("Big5", "big5", "飛"),
+        ("UTF-16", "utf-16", "飞"),
+    ],
+)
+def test_xml_is_read_in_the_encoding_that_it_declares(tmp_path, declared, saved, word):
+    text = f'<?xml version="1.0" encoding="{declared}"?>' + XML.replace("飞", word)
+    (tmp_path / "g.grxml").write_text(text, saved)
+    assert accepts(load_grammar(tmp_path / "g.grxml"), [word, "一"])
 
 
 def test_xml_entities_are_not_expanded(tmp_path):
@@ -114,6 +130,8 @@ def test_the_w3c_suite_gets_no_wrong_answer(data):
             accepted = graph is not None and accepts(graph, cases["in", number].split())
             assert accepted == (cases["out", number] != "REJECT"), (path.name, number)
             answers += 1
-    print(f"{len(refused)} of {len(paths)} files refused; {answers} right answers")
-    assert len(refused) <= len(paths) / 4
-    assert answers > 200
+    docs = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    (stated,) = re.findall(
+        r"Of the (\d+) files of the W3C\D+(\d+) are refused\D+(\d+) stated", docs
+    )
+    assert (len(paths), len(refused), answers) == tuple(map(int, stated)) == (244, 37, 260)
