@@ -26,6 +26,17 @@ def test_each_kind_of_hint_settles_its_doubt_and_drops_a_stray_syllable(hint):
     assert (decoded("bj", *rows), decoded(hint, *rows)) == ("bei jin", "bei jing")
 
 
+@pytest.mark.parametrize("hint", ["cs", "ch sh", "chsh", "cheng shi", "cheng2shi4", "ch-g shi"])
+def test_digraphs_and_whole_syllables_are_one_hint_each(hint):
+    assert decoded(hint, {"cheng2": 0.4, "zheng4": 0.6}, {"shi4": 1}) == "cheng shi"
+
+
+def test_the_speech_decides_whether_two_letters_are_one_hint():
+    assert decoded("sh", {"shang4": 1}, {"hai3": 1}) == "shang hai"
+    assert decoded("sh", {"shi4": 0.4, "si4": 0.6}) == "shi"
+    assert decoded("ma", {"min2": 1}, {"an1": 1}) == "min an"
+
+
 def test_a_wrong_letter_costs_but_does_not_forbid():
     assert (
         decoded("vj", {"bei3": 1}, {"jing1": 1})
