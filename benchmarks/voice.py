@@ -16,7 +16,8 @@ from corpora import augment
 from corpora.adaptation import adapt_model
 from corpora.collection import radio, write_table
 from indexer.evaluation.recognition_error import character_errors, read_transcripts
-from indexer.voice.forms import Draft, Field, Form, one_of
+from indexer.voice.fields import Field, one_of
+from indexer.voice.forms import Draft, Form
 from indexer.voice.spoken_query import as_query
 from sdr import Recognizer, SdrError
 from sdr.audio.stream import read_audio
@@ -105,7 +106,10 @@ def forms(speaker):
         draft = Draft()
         for name in FIELDS:
             if len(network := speaker.say(row[name], True)):
-                variants["rescored"].hear(draft, network, name)
+                try:
+                    variants["rescored"].hear(draft, network, name)
+                except SdrError:
+                    totals["asked"] += 1
         for variant, form in variants.items():
             entry = form.entry(draft)
             totals[variant, "right"] += entry == row
@@ -115,7 +119,8 @@ def forms(speaker):
     rows = [
         [v, *(f"{totals[v, what] / FORMS:.1%}" for what in ("right", "filled"))] for v in variants
     ]
-    table(f"{FORMS} three-field forms in noise", ["", "forms right", "filling-in accuracy"], rows)
+    title = f"{FORMS} three-field forms in noise; {totals['asked']} fields were asked for again"
+    table(title, ["", "forms right", "filling-in accuracy"], rows)
 
 
 def adaptation(data, work):

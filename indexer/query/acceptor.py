@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from indexer.query.filter_syntax import QUOTES
 from indexer.query.parsing import parse
 from indexer.query.query import Query, QueryError, Role, Span
 from indexer.query.terms import WeightedSyllables, column, spoken
 from sdr.common.errors import SdrError
 from sdr.grammar.graph import END, START, Graph
 from sdr.lattice.network import EMPTY, Network
+from sdr.mandarin.hanzi import simplify
 from sdr.mandarin.pinyin import Reading
 
 MOST_SEARCH_EDGES = 2000
@@ -25,7 +27,9 @@ BEAM, MOST_PATHS = 25.0, 600
 Words = tuple[Any, ...]
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
+    """One spoken syllable, from a state to `target`."""
+
     target: int
     choices: WeightedSyllables | None  # None takes any syllable
     weight: float
@@ -33,21 +37,28 @@ class Step(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 14)
+def as_phrase(word: str) -> Query:
+    """A grammar's word as a query of one phrase, in which nothing is an operator or a filter."""
+    return parse('"{}"'.format(simplify(word).translate(QUOTES).replace('"', " ")))
+
+
 def _readings(word: str) -> Query:
     try:
-        query = parse(f'"{word.replace(chr(34), " ")}"')
+        return as_phrase(word)
     except QueryError as error:
         raise SdrError(f"The word {word} cannot be spoken: it is not pinyin or Chinese.") from error
-    return query
 
 
 class Acceptor:
-    """An edge may carry a `label`, which is reported in place of its word."""
+    """A graph of words with each word spelled out in syllables.
+
+    An edge may carry a `label`, which is reported in place of its word.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self._silent: dict[int, list[tuple[int, float, Words]]] = defaultdict(list)
-        self._spoken: dict[int, list[Step]] = defaultdict(list)
-        self._closed: dict[int, tuple[list[Step], tuple[float, Words] | None]] = {}
+        self._spoken: dict[int, list[Transition]] = defaultdict(list)
+        self._closed: dict[int, tuple[list[Transition], tuple[float, Words] | None]] = {}
         free = max(graph) + 1
         for source, target, edge in graph.edges(data=True):
             word, label = edge["word"], edge.get("label", edge["word"])
@@ -55,7 +66,7 @@ class Acceptor:
             if word is None:
                 self._silent[source].append((target, edge["weight"], words))
             elif word == ANY_SYLLABLE:
-                self._spoken[source].append(Step(target, None, 1.0, ()))
+                self._spoken[source].append(Transition(target, None, 1.0, ()))
             else:
                 free = self._spell(_readings(word), source, target, words, free)
 
@@ -64,13 +75,13 @@ class Acceptor:
         nodes = [source, *range(free, free + last - 1), target]
         for (start, end), readings in query.edges.items():
             said = () if start else words
-            self._spoken[nodes[start]].append(Step(nodes[end], spoken(readings), 1.0, said))
+            self._spoken[nodes[start]].append(Transition(nodes[end], spoken(readings), 1.0, said))
             self._silent[nodes[start]] += [
                 (nodes[end], r.weight, said) for r in readings if r.base is None
             ]
         return free + last - 1
 
-    def onward(self, state: int) -> tuple[list[Step], tuple[float, Words] | None]:
+    def onward(self, state: int) -> tuple[list[Transition], tuple[float, Words] | None]:
         """The syllables that may come next and, if the graph may end here, how."""
         if state not in self._closed:
             reached: dict[int, tuple[float, Words]] = {}
@@ -83,7 +94,7 @@ class Acceptor:
                         (weight * w, to, words + more) for to, w, more in self._silent.get(node, ())
                     ]
             steps = [
-                Step(step.target, step.choices, weight, words + step.words)
+                Transition(step.target, step.choices, weight, words + step.words)
                 for node, (weight, words) in reached.items()
                 for step in self._spoken.get(node, ())
             ]
@@ -91,7 +102,7 @@ class Acceptor:
         return self._closed[state]
 
     def as_query(self, name: str) -> Query:
-        """It may have loops. Its one phrase runs from the first node to the last."""
+        """A query of one phrase, from the first node to the last, whose graph may have loops."""
         states, numbers = [START], {START: 0}
         edges: dict[tuple[int, int], list[Reading]] = defaultdict(list)
         for number, state in enumerate(states):
@@ -123,7 +134,11 @@ class Acceptor:
     def recognise(
         self, network: Network, alternatives: bool = True
     ) -> list[tuple[float, Words, Words]]:
-        """Log score, words, and the set at which each word began, best first, by token passing."""
+        """The paths that fit a network, best first, found by token passing.
+
+        Each has a log score, its words, and the set at which each word began. Without
+        `alternatives`, only the best path into each state is kept.
+        """
         paths: dict[Any, tuple[float, int, Words, Words]] = {None: (1.0, START, (), ())}
         scale = 0.0
         for place, row in enumerate([*network.dense(), None]):

@@ -79,6 +79,13 @@ def _bare_value(rest: str, chinese: bool) -> str:
     return value
 
 
+def without_filters(text: str) -> str:
+    """The words of a query alone."""
+    while active := active_filters(text):
+        text = active[0].without
+    return text
+
+
 def active_filters(text: str) -> list[ActiveFilter]:
     """Each filter of a query, in order.
 

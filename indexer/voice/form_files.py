@@ -6,46 +6,41 @@ from pathlib import Path
 from typing import Any
 
 from indexer.ingest import catalogue_table
-from indexer.query.parsing import QueryError, parse
+from indexer.query.acceptor import as_phrase
+from indexer.query.query import QueryError
 from indexer.store import recordings
 from indexer.store.catalogue import CatalogueEntry
 from indexer.store.recordings import CATALOGUE_FIELDS
 from indexer.store.snapshot import Snapshot
-from indexer.voice.forms import Field, Form, one_of
+from indexer.voice import dates
+from indexer.voice.fields import STRICT, Field, one_of
+from indexer.voice.forms import Form
 from sdr.common.errors import SdrError
 from sdr.common.tables import read_file, read_records
-from sdr.grammar.graph import Graph, graph_of, load_grammar
-from sdr.grammar.rules import Choice, Repeat, Sequence
+from sdr.grammar.graph import graph_of, load_grammar
 
 KEYWORDS = dict(zip(CATALOGUE_FIELDS, "标题 节目 电台 日期 时间 备注".split(), strict=True))
-YEARS = range(1940, 2050)
 MOST_KNOWN = 2000  # values of a field that the default form listens for
 
 
-def _built_in(name: str) -> Graph | None:
+def _unlisted(name: str, keywords: list[str]) -> Field:
+    """A field with no list of its own: a date, a time or free text."""
     if name == "date":
-        days = Choice.of(*(f"{day}{word}" for day in range(1, 32) for word in "日号"))
-        month = Sequence((Choice.of(*(f"{month}月" for month in range(1, 13))), Repeat(days, 0, 1)))
-        return graph_of(
-            Sequence((Choice.of(*(f"{year}年" for year in YEARS)), Repeat(month, 0, 1)))
-        )
+        return Field(keywords, graph_of(dates.date_grammar()), dates.date_of, STRICT)
     if name == "time":
-        minutes = Choice.of("半", "整", *(f"{minute:02}分" for minute in range(1, 60)))
-        return graph_of(
-            Sequence((Choice.of(*(f"{hour}点" for hour in range(24))), Repeat(minutes, 0, 1)))
-        )
-    return None
+        return Field(keywords, graph_of(dates.time_grammar()), dates.time_of, STRICT)
+    return Field(keywords, None)
 
 
 def default_form(db: Snapshot) -> Form:
-    """Programmes and stations are those that the catalogue knows, or free text if it knows none."""
-    fields = {name: Field([keyword], _built_in(name)) for name, keyword in KEYWORDS.items()}
+    """It listens for the programmes and stations that the catalogue knows, and takes new ones."""
+    fields = {name: _unlisted(name, [keyword]) for name, keyword in KEYWORDS.items()}
     for name in ("programme", "station"):
         known = []
         for value in recordings.commonest(db, name, MOST_KNOWN):
             with contextlib.suppress(QueryError):
-                known += [] if parse(value).ignored else [value]
-        fields[name] = Field([KEYWORDS[name]], one_of(known) if known else None)
+                known += [] if as_phrase(value).ignored else [value]
+        fields[name] = Field([KEYWORDS[name]], one_of(known) if known else None, is_open=True)
     return Form(fields, [])
 
 
@@ -72,11 +67,13 @@ def _field(name: str, options: Any, folder: Path, directory: list[CatalogueEntry
         return Field(keywords, load_grammar(folder / str(options["grammar"])))
     if "list" in options:
         return Field(keywords, one_of(_strings(options["list"], f"{name}.list")))
-    return Field(keywords, _built_in(name) or (one_of(listed) if listed else None))
+    if listed and name not in ("date", "time"):
+        return Field(keywords, one_of(listed))
+    return _unlisted(name, keywords)
 
 
 def read_form(path: Path, encoding: str = "utf-8") -> Form:
-    """`encoding` is that of its directory."""
+    """The form that a TOML file describes. `encoding` is that of the table that it names."""
     text = read_file(path)
     try:
         settings = tomllib.loads(text)

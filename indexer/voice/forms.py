@@ -4,7 +4,6 @@ Keywords choose fields and each field has its own model, as in SpeeData (Ackerma
 fields' alternatives are rescored against a directory of valid rows, as in Rose et al.
 """
 
-import contextlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -12,50 +11,37 @@ from typing import NamedTuple
 import networkx
 
 from indexer.query.acceptor import ANY_SYLLABLE, Acceptor
-from indexer.store import catalogue
 from indexer.store.catalogue import CatalogueEntry
+from indexer.voice.fields import Field, ValueScores, one_of
 from sdr.common.errors import SdrError
-from sdr.grammar.graph import END, START, Graph, graph_of
-from sdr.grammar.rules import Choice
+from sdr.grammar.graph import END, START, Graph
 from sdr.lattice.network import Network
-from sdr.text.tokens import tokens
 
 COMMANDS = {"保存": "save", "确认": "save", "取消": "cancel"}
 SURE_COMMAND = -4.0  # log score; a command must be heard well, since it acts
 NO_KEYWORD = -12.0  # log score below which a field was not really named
 OUTSIDE = 25.0  # natural log; a value that fits worse than this is not what was said
-MOST_ALTERNATIVES = 500
-
-Scores = dict[str, float]  # a field's possible values, with log scores; the best has 0
 
 
-class FieldMark(NamedTuple):
+class _Boundary(NamedTuple):
     """Where a field's keyword or its value begins."""
 
     field: str
     is_value: bool
 
 
-@dataclass(frozen=True)
-class Field:
-    keywords: list[str]
-    graph: Graph | None  # None for free text, which the n-gram models write
-
-    @cached_property
-    def acceptor(self) -> Acceptor:
-        return Acceptor(self.graph)
-
-
 @dataclass
 class Draft:
-    """What has been said so far. Nothing is saved until `command` is `save`."""
+    """The values that have been said so far. Nothing is saved until `command` is `save`."""
 
-    heard: dict[str, Scores] = field(default_factory=dict)
+    heard: dict[str, ValueScores] = field(default_factory=dict)
     command: str | None = None
 
 
 @dataclass(frozen=True)
 class Form:
+    """Fields by their catalogue names, and the valid combinations of their values, if known."""
+
     fields: dict[str, Field]
     directory: list[CatalogueEntry]
 
@@ -68,11 +54,11 @@ class Form:
 
     @cached_property
     def _one_breath(self) -> Acceptor:
-        """Keyword and value, any number of times."""
+        """Accepts a keyword and its field's value, any number of times."""
         graph: Graph = networkx.MultiDiGraph()
 
         def link(
-            source: int, target: int, word: str | None = None, label: FieldMark | None = None
+            source: int, target: int, word: str | None = None, label: _Boundary | None = None
         ) -> None:
             graph.add_edge(source, target, word=word, label=label, weight=1.0)
 
@@ -80,60 +66,52 @@ class Form:
         for name, each in self.fields.items():
             named, first = max(graph) + 1, max(graph) + 2
             for keyword in each.keywords:
-                link(START, named, keyword, FieldMark(name, False))
-            link(named, first + START, None, FieldMark(name, True))
-            if each.graph is None:
-                link(first + START, first + END, ANY_SYLLABLE)
-                link(first + END, first + START)
-            else:
+                link(START, named, keyword, _Boundary(name, False))
+            link(named, first + START, None, _Boundary(name, True))
+            if each.graph is not None:
                 edges = each.graph.edges(data=True)
                 graph.add_edges_from(
                     (first + a, first + b, {**e, "label": None}) for a, b, e in edges
                 )
             link(first + END, END)
+            if each.takes_any_text:
+                free = max(graph) + 1
+                link(first + START, free, ANY_SYLLABLE)
+                link(free, free, ANY_SYLLABLE)
+                link(free, END)
         return Acceptor(graph)
 
     def hear(self, draft: Draft, network: Network, name: str | None = None) -> None:
-        """An answer to the named field; or a command, or keywords with their values."""
+        """Takes a command, an answer to the named field, or keywords with their values.
+
+        Speech that fits no value raises an error that asks again, and leaves the draft as it was.
+        """
         if name and name not in self.fields:
             raise SdrError(f"The form has no field {name}; it has {', '.join(self.fields)}.")
-        commands = [] if name else self._commands.recognise(network)
+        commands = self._commands.recognise(network)
         draft.command = commands[0][1][0] if commands and commands[0][0] > SURE_COMMAND else None
-        for each, part in (
-            [] if draft.command else [(name, network)] if name else self._parts(network)
-        ):
-            scores, before = self._values(each, part), draft.heard.get(each, {})
-            insisted = next(iter(before), None) == next(
-                iter(scores)
-            )  # said twice: it beats the directory
-            draft.heard[each] = {next(iter(scores)): 0.0} if insisted else scores
+        if draft.command:
+            return
+        parts = [(name, network)] if name else self._parts(network)
+        for each, scores in [(each, self.fields[each].values(each, part)) for each, part in parts]:
+            best = next(iter(scores))
+            said_twice = best == next(iter(draft.heard.get(each, {})), None)
+            draft.heard[each] = {best: 0.0} if said_twice else scores  # so it beats the directory
 
     def _parts(self, network: Network) -> list[tuple[str, Network]]:
         found = self._one_breath.recognise(network, alternatives=False)
-        marks, places = found[0][1:] if found else ((), ())
+        boundaries, places = found[0][1:] if found else ((), ())
         cuts = [*places, len(network)]
-        parts = list(zip(marks, network.split(cuts), strict=True))
-        for mark, part in parts or [(None, network)]:
-            if not mark or not (mark.is_value or self._is_keyword(mark.field, part)):
+        parts = list(zip(boundaries, network.split(cuts), strict=True))
+        for boundary, part in parts or [(None, network)]:
+            if not boundary or not (boundary.is_value or self._is_keyword(boundary.field, part)):
                 names = "、".join(each.keywords[0] for each in self.fields.values())
                 raise SdrError(f"Say a field's name and then its value. The names are {names}.")
-        return [(mark.field, part) for mark, part in parts if mark.is_value]
+        return [(boundary.field, part) for boundary, part in parts if boundary.is_value]
 
     def _is_keyword(self, name: str, network: Network) -> bool:
         found = Acceptor(one_of(self.fields[name].keywords)).recognise(network)
         return bool(found) and found[0][0] > NO_KEYWORD
-
-    def _values(self, name: str, network: Network) -> Scores:
-        if self.fields[name].graph is None:
-            return {"".join(token.text for token in tokens(network.sets)): 0.0}
-        scores: Scores = {}
-        for score, words, _ in self.fields[name].acceptor.recognise(network):
-            with contextlib.suppress(SdrError):  # such as 30 February
-                scores.setdefault(catalogue.checked({name: "".join(words)})[name], score)
-        if not scores:
-            raise SdrError(f"That was not heard as a {name}; say it again.")
-        best = max(scores.values())
-        return {value: score - best for value, score in list(scores.items())[:MOST_ALTERNATIVES]}
 
     def entry(self, draft: Draft) -> CatalogueEntry:
         """The likeliest valid row, with whatever else all rows that fit as well agree on."""
@@ -149,7 +127,3 @@ class Form:
         best = max(score for score, _ in rows)
         tied = [row for score, row in rows if score == best]
         return entry | {k: v for k, v in tied[0].items() if all(row.get(k) == v for row in tied)}
-
-
-def one_of(values: list[str]) -> Graph:
-    return graph_of(Choice.of(*values))

@@ -20,7 +20,7 @@ def _doubt(arcs: list[tuple[int, float]], faintest: float) -> str:
 
 
 def as_query(network: Network) -> str:
-    """So a spoken search can be shared, edited and judged like any other."""
+    """The text of a query for what was heard, which can be shared, edited and judged."""
     spoken = (network.sets["said"] != EMPTY).nonzero()[0]
     if not len(spoken):
         raise SdrError("No speech was heard.")

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from corpora import demo
 from indexer import Archive
 from indexer.query.acceptor import Acceptor
 from indexer.voice.examples import warp
-from indexer.voice.form_files import read_form
+from indexer.voice.form_files import default_form, read_form
 from indexer.voice.forms import Draft
 from indexer.voice.spoken_query import as_query
 from sdr import SdrError
@@ -15,6 +16,7 @@ from sdr.audio.stream import read_stretch
 from sdr.grammar.graph import load_grammar
 from sdr.lattice.confusion import collapse
 from sdr.lattice.slf import read_slf
+from sdr.mandarin.hanzi import HANZI_RUN
 from tests.support import found, run, write_lattice, write_media
 
 FORM = """directory = "schedule.csv"
@@ -34,7 +36,14 @@ SCHEDULE = """节目,电台,date
 
 @pytest.fixture
 def said(tmp_path):
-    return lambda text: collapse(read_slf(write_lattice(tmp_path / "said.slf", text)))
+    def network_of(text):
+        network = collapse(read_slf(write_lattice(tmp_path / "said.slf", text)))
+        written = "".join(HANZI_RUN.findall(re.sub(r"\|\S+", "", text)))
+        if len(written) == len(network):  # as the recognizer would write it
+            network.sets["character"] = list(map(ord, written))
+        return network
+
+    return network_of
 
 
 def test_a_spoken_querys_second_choice_finds_too(planted, said):
@@ -129,6 +138,52 @@ def test_commands_are_heard_and_other_talk_is_refused(fill):
     assert (fill("保存"), fill("取消")) == ("save", "cancel")
     with pytest.raises(SdrError, match="Say a field's name"):
         fill("今天 天气 很好")
+
+
+def test_a_command_is_no_value_for_the_chosen_field(fill):
+    assert [fill("保存", field) for field in ("notes", "programme", "date")] == ["save"] * 3
+    assert fill("保存期", "notes") == {"notes": "保存期"}
+
+
+TIMES = """晚上七点半=19:30 七点半=07:30 下午两点一刻=14:15 中午十二点=12:00 中午一点零五=13:05
+    凌晨一点二十分=01:20 晚上十二点=00:00 晚上十九点整=19:00 差五分八点=07:55 晚八点差十分=19:50"""
+
+
+def test_times_are_read_with_their_part_of_the_day(fill):
+    for words, time in (case.split("=") for case in TIMES.split()):
+        assert fill(words, "time")["time"] == f"{time}:00", words
+
+
+@pytest.mark.parametrize(
+    ("words", "field", "question"),
+    [
+        ("五月一日", "date", "Say the year too"),
+        ("日期 五月一日", None, "Say the year too"),
+        ("二零二四年 二月 三十日", "date", "say it again"),
+        ("昨天", "date", "say it again"),
+        ("上海台", "station", "say it again"),
+    ],
+)
+def test_what_fits_no_value_is_asked_about(fill, words, field, question):
+    with pytest.raises(SdrError, match=question):
+        fill(words, field)
+
+
+def test_a_new_station_is_written_as_heard_and_a_known_one_settles_a_doubt(planted, said):
+    archive = planted({"a": "中国", "b": "中国"})
+    archive.describe("a", station="北京台")
+    archive.describe("b", station="山西台")
+    with archive.database.reading() as db:
+        form = default_form(db)
+
+    def entry(words, field=None):
+        form.hear(draft := Draft(), said(words), field)
+        return form.entry(draft)
+
+    for station in ("上海台", "南京台", "陕西台", "北京交通台", "北京台"):
+        assert entry(station, "station") == {"station": station}
+    assert entry("电台 上海台 时间 八点") == {"station": "上海台", "time": "08:00:00"}
+    assert entry("飞=0.9|北=0.1 京 台", "station") == {"station": "北京台"}
 
 
 def test_nothing_spoken_is_saved_until_it_is_confirmed(planted):
