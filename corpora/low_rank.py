@@ -1,6 +1,6 @@
 """The encoder in PyTorch, frozen, with a trainable low-rank update (LoRA) to each layer.
 
-sdr/encoder_graph.py runs the same network on ONNX Runtime, and a test holds the two together.
+`sdr.acoustic.encoder` runs the same network on ONNX Runtime, and a test holds the two together.
 """
 
 import math
@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from corpora.frozen import FrozenLinear
-from sdr.acoustic.encoder import UPDATE_PARTS, EncoderSpec, weights_file
-from sdr.acoustic.encoder_weights import HEAD_WIDTH, EncoderWeights
+from sdr.acoustic.spec import HEAD_WIDTH, UPDATE_PARTS, EncoderSpec
+from sdr.acoustic.weights import EncoderWeights
 from sdr.common.arrays import Floats
 
 RANK = 8
@@ -64,8 +64,8 @@ class TrainableEncoder(nn.Module):
     def __init__(self, spec: EncoderSpec) -> None:
         super().__init__()
         untuned = {k: v for k, v in spec.changes.items() if not k.endswith(UPDATE_PARTS)}
-        weights = EncoderWeights(replace(spec, changes=untuned), weights_file(spec))
-        blocks = [f"layers.{block}" for block in range(max(spec.taps))]
+        weights = EncoderWeights(replace(spec, changes=untuned))
+        blocks = [f"layers.{block}" for block in range(max(spec.whisper.taps))]
         self.spec, self.tuned = spec, [f"{block}.{layer}" for block in blocks for layer in LAYERS]
         self.frozen = {
             name: FrozenLinear(*weights.linear(name), spec.int8 and name != "conv1")
@@ -81,7 +81,7 @@ class TrainableEncoder(nn.Module):
     def forward(self, mel: Tensor) -> Tensor:
         x = self._convolve(self._convolve(mel, "conv1", 1), "conv2", 2)
         x, taps = x + self.positions[: len(x)], []
-        for block in range(1, max(self.spec.taps) + 1):
+        for block in range(1, max(self.spec.whisper.taps) + 1):
             if block == self.spec.pool_after + 1:
                 x = (x[::2] + x[1::2]) / 2
             name = f"layers.{block - 1}"
@@ -89,7 +89,7 @@ class TrainableEncoder(nn.Module):
             x = x + self._attend(normal, name, self.spec.span(block) or len(x))
             neurons = self._linear(self._normalise(x, f"{name}.final_layer_norm"), f"{name}.fc1")
             x = x + self._linear(functional.gelu(neurons), f"{name}.fc2")
-            if block in self.spec.taps:
+            if block in self.spec.whisper.taps:
                 taps.append(x)
         return torch.cat(taps, 1)
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sdr.acoustic.encoder import RESTING, EncoderSpec, weights_file
 from sdr.acoustic.encoder_graph import build_encoder
-from sdr.acoustic.encoder_weights import EncoderWeights
 from sdr.acoustic.mel import log_mel
+from sdr.acoustic.spec import RESTING, EncoderSpec
+from sdr.acoustic.weights import EncoderWeights
 from sdr.common.arrays import Floats
 from sdr.common.runtime import open_session
 
@@ -27,16 +27,15 @@ def pruned(spec: EncoderSpec, windows: Iterable[Floats], cache: Path) -> Encoder
 
 def _resting_values(spec: EncoderSpec, windows: Iterable[Floats]) -> Floats:
     """A neuron's worth is the variance that it adds, as a share of its block's variance."""
-    weights = weights_file(spec)
-    session = open_session(build_encoder(spec, weights, probes=True).SerializeToString())
+    session = open_session(build_encoder(spec, probes=True).SerializeToString())
     means, shares = [], []
     for window in windows:
-        probes = session.run(None, {"mel": log_mel(window, spec.mel_bins)[None]})[1:]
+        probes = session.run(None, {"mel": log_mel(window, spec.whisper.mel_bins)[None]})[1:]
         blocks = [(x[0], neurons[0]) for x, neurons in zip(probes[::2], probes[1::2], strict=True)]
         means.append([neurons.mean(0) for _, neurons in blocks])
         shares.append([neurons.var(0) / _ordinary_variance(x) for x, neurons in blocks])
     worth, resting = np.mean(shares, 0), np.mean(means, 0).astype(np.float16)
-    layers = EncoderWeights(spec, weights)
+    layers = EncoderWeights(spec)
     for block, row in enumerate(worth):
         row *= np.square(layers.linear(f"layers.{block}.fc2")[0]).sum(0)
     threshold = np.quantile(worth, DROPPED_SHARE)

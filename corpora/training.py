@@ -12,7 +12,8 @@ from corpora.features import FeatureCache
 from corpora.pruning import pruned
 from corpora.text import Text, read_texts, unit_language, word_language
 from corpora.windows import read_sounds, sample_windows
-from sdr.acoustic.encoder import ENCODERS, Encoder
+from sdr.acoustic.encoder import Encoder
+from sdr.acoustic.spec import WHISPERS, EncoderSpec
 from sdr.common.errors import SdrError
 from sdr.common.runtime import usable_cores
 from sdr.lm.fragments import mine_fragments
@@ -52,7 +53,7 @@ def train_model(
         text = read_texts(texts, encoding, [u.text for u in training], omit=[u.text for u in held])
 
     sounds, jobs = read_sounds(training, noise), jobs or usable_cores()
-    spec, known = pruned(ENCODERS[whisper], sample_windows(sounds), work), None
+    spec, known = pruned(EncoderSpec(WHISPERS[whisper]), sample_windows(sounds), work), None
     if base:
         spec = replace(spec, beside=base.encoder)
         known = np.array([base.weights["centre"], base.weights["spread"]])

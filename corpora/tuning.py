@@ -14,9 +14,9 @@ from corpora.acoustic import Checkpoint, TrainableHead, ctc_loss, learning_share
 from corpora.corpus import Utterance, hold_out, read_corpus
 from corpora.low_rank import TrainableEncoder
 from corpora.windows import WindowMaker, read_sounds, shuffled, typical_window
-from sdr.acoustic.encoder import SPANS, EncoderSpec
 from sdr.acoustic.head import CLIP
 from sdr.acoustic.mel import log_mel
+from sdr.acoustic.spec import SPANS, EncoderSpec
 from sdr.common.arrays import Floats
 from sdr.common.errors import SdrError
 from sdr.common.runtime import usable_cores
@@ -37,14 +37,16 @@ class Tuned(nn.Module):
         self.centre, self.spread = (torch.tensor(weights[name]) for name in ("centre", "spread"))
 
     def forward(self, samples: Floats) -> tuple[Tensor, Tensor]:
-        features = self.encoder(torch.from_numpy(log_mel(samples, self.encoder.spec.mel_bins)))
+        features = self.encoder(
+            torch.from_numpy(log_mel(samples, self.encoder.spec.whisper.mel_bins))
+        )
         return self.head(((features - self.centre) / self.spread).clamp(-CLIP, CLIP))
 
 
 def _attending_nearby(spec: EncoderSpec) -> EncoderSpec:
     spans = [
         (SPANS_BEFORE_POOLING if block < spec.pool_after else SPANS_AFTER_POOLING)[block % 2]
-        for block in range(max(spec.taps))
+        for block in range(max(spec.whisper.taps))
     ]
     return replace(spec, changes=spec.changes | {SPANS: np.array(spans, np.float32)})
 
@@ -91,8 +93,8 @@ def tune_model(
     spec = base.encoder if pool_after is None else replace(base.encoder, pool_after=pool_after)
     if spec.beside:
         raise SdrError(f"{model} has two encoders, and only a model with one can be tuned.")
-    if spec.pool_after >= min(spec.taps):
-        raise SdrError(f"--pool-after must be below {min(spec.taps)} for this model.")
+    if spec.pool_after >= min(spec.whisper.taps):
+        raise SdrError(f"--pool-after must be below {min(spec.whisper.taps)} for this model.")
     spec = _attending_nearby(spec) if nearby else spec
     training, _ = hold_out(read_corpus(table, encoding))
     seed = zlib.crc32(base.weights["output.bias"].tobytes())  # a second tuning hears new noises

@@ -3,16 +3,19 @@
 import functools
 import json
 import shutil
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from sdr.common.errors import MediaError, SdrError
+from sdr.common.errors import MediaError, SdrError, plain
+from sdr.common.files import written_whole
+from sdr.common.output import check_output, output_option, write_output
 from sdr.common.runtime import PROVIDERS
 from sdr.decoding.settings import LIMITS, Settings
+from sdr.text.formats import FORMATS, render
+from sdr.text.options import format_options
 
 Command = Callable[..., Any]
 
@@ -22,7 +25,7 @@ jobs_option = click.option(
     "--jobs", type=click.IntRange(1, 1024), help="Cores to use.  [default: all]"
 )
 model_option = click.option(
-    "--model", default="default", help="default, accurate, or a model folder."
+    "--model", default="default", help="fast, default, accurate, or a model folder."
 )
 encoder_option = click.option(
     "--encoder", type=Path, help="A folder from `sdr model fetch`, in place of the download."
@@ -60,39 +63,31 @@ def recognizer_options(command: Command) -> Command:
 
 @click.command()
 @click.argument("file", type=Path)
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(["text", "pinyin", "srt", "vtt", "ctm", "slf", "json", "graphml"]),
-    default="text",
-)
+@format_options
 @json_option
+@output_option
 @recognizer_options
-def transcribe(file: Path, format_name: str, as_json: bool, **options: Any) -> None:
+def transcribe(
+    file: Path,
+    format_name: str,
+    characters: str | None,
+    as_json: bool,
+    output: Path | None,
+    **options: Any,
+) -> None:
     """Print what is said in FILE."""
-    from sdr.common.time import clock
-    from sdr.lattice import slf
-    from sdr.lattice.chain import join_lattices, unpack_lattice
     from sdr.recognizer import Recognizer
-    from sdr.text import subtitles
 
+    format_name = "json" if as_json else format_name
+    if output:
+        check_output(output, [file])
     try:
-        heard = Recognizer(**options).transcribe(file, keep_lattices=format_name == "slf")
+        heard = Recognizer(**options).transcribe(file, FORMATS[format_name].needs_lattices)
     except MediaError as error:
         raise SdrError(f"{file}: {error}.") from error
-    if heard.damage:
-        click.echo(f"{file} is damaged at {', '.join(map(clock, heard.damage[:5]))}.", err=True)
-    if as_json or format_name == "json":
-        print_json(heard.as_json())
-    elif format_name == "slf":
-        lattice = join_lattices([unpack_lattice(packed) for packed in heard.tracks[0].lattices])
-        sys.stdout.writelines(slf.write_slf(lattice, file.stem))
-    elif format_name == "graphml":
-        import networkx
-
-        click.echo("\n".join(networkx.generate_graphml(heard.network.to_graph())))
-    else:
-        click.echo(subtitles.render(heard.tokens, format_name, file.stem), nl=False)
+    for warning in heard.warnings:
+        click.echo(plain(f"{file}: {warning}."), err=True)
+    write_output(render(heard, format_name, file.stem, characters), output)
 
 
 @click.group()
@@ -105,14 +100,18 @@ def model() -> None:
 @model_option
 def fetch(folder: Path, model: str) -> None:
     """Put in FOLDER all that a PC with no network needs."""
+    from sdr.acoustic.decoder import decoder_files
     from sdr.acoustic.encoder import encoder_file
     from sdr.model import Model
 
-    for source in map(encoder_file, Model.named(model).encoder.parts):
+    wanted = Model.named(model)
+    sources = [encoder_file(part) for part in wanted.encoder.parts]
+    for source in sources + (
+        decoder_files(wanted.encoder.whisper) if wanted.has_second_pass else []
+    ):
         folder.mkdir(parents=True, exist_ok=True)
-        partial = folder / f"{source.name}.partial"
-        shutil.copyfile(source, partial)
-        partial.replace(folder / source.name)
+        with written_whole(folder / source.name) as partial:
+            shutil.copyfile(source, partial)
     click.echo(f"Copy {folder} to the other PC, and there set SDR_ENCODER to it or pass --encoder.")
 
 

@@ -5,39 +5,54 @@ import json
 import shutil
 import zipfile
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sdr.acoustic.encoder import ENCODERS, EncoderSpec
 from sdr.acoustic.head import Head
+from sdr.acoustic.spec import WHISPERS, EncoderSpec
 from sdr.common.arrays import Floats
 from sdr.common.errors import SdrError
+from sdr.common.files import written_whole
 from sdr.common.runtime import BUNDLED
+from sdr.common.tables import read_file
 from sdr.lm.language import Language
 
-NAMED = {"default": BUNDLED, "accurate": BUNDLED / "accurate"}
-FORMAT = 1
-MANIFEST, HEAD = "model.json", "head.safetensors"
+NAMED = {"fast": BUNDLED / "fast", "default": BUNDLED, "accurate": BUNDLED / "accurate"}
+# A model may extend the default model of its day, so earlier ones' encoders stay in the bundle.
+EXTENDABLE = (BUNDLED, BUNDLED / "format-1")
+FORMAT = 2
+MANIFEST, HEAD, NAMES = "model.json", "head.safetensors", "names.txt"
 UNITS, SYLLABLES, WORDS = "units", "syllables", "words"  # the language models
+FILES = (
+    *(MANIFEST, HEAD, NAMES, "fragments.txt", f"{WORDS}.npz"),
+    *(f"{language}.{form}" for language in (UNITS, SYLLABLES) for form in ("arpa", "npz")),
+)
 
 OF_ENCODER = "encoder."  # begins the names of the arrays in HEAD that change the encoder
 
 
 def write_manifest(folder: Path, **entries: Any) -> None:
+    """Keeps the entries that are not given, and drops those given as None."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / MANIFEST).write_text(json.dumps({"format": FORMAT, **entries}) + "\n", "utf-8")
+    merged = (_manifest(folder) if (folder / MANIFEST).exists() else {}) | entries
+    kept = {key: value for key, value in merged.items() if value is not None} | {"format": FORMAT}
+    with written_whole(folder / MANIFEST) as partial:
+        partial.write_text(json.dumps(kept) + "\n", "utf-8")
 
 
 def write_acoustic(folder: Path, encoder: EncoderSpec, head: dict[str, Floats]) -> None:
     from safetensors.numpy import save
 
     arrays = head | {OF_ENCODER + name: array for name, array in encoder.changes.items()}
-    beside = {"beside": encoder.beside.file_name} if encoder.beside else {}
-    write_manifest(folder, encoder=encoder.name, pool_after=encoder.pool_after, **beside)
-    # safetensors would write a transposed array's bytes as they lie.
-    (folder / HEAD).write_bytes(save({name: each.copy("C") for name, each in arrays.items()}))
+    beside = encoder.beside.file_name if encoder.beside else None
+    write_manifest(
+        folder, encoder=encoder.whisper.name, pool_after=encoder.pool_after, beside=beside
+    )
+    with written_whole(folder / HEAD) as partial:
+        # safetensors would write a transposed array's bytes as they lie.
+        partial.write_bytes(save({name: each.copy("C") for name, each in arrays.items()}))
 
 
 def _manifest(folder: Path) -> dict[str, Any]:
@@ -76,7 +91,8 @@ class Model:
     @cached_property
     def identity(self) -> str:
         """Its name and a digest of its files, which an archive records."""
-        digest = hashlib.sha256()
+        manifests = [_manifest(folder) for folder in (self.folder, self._file(HEAD).parent)]
+        digest = hashlib.sha256(json.dumps([manifests, self.names], sort_keys=True).encode())
         for path in (self._file(HEAD), *map(self._language_file, (UNITS, SYLLABLES, WORDS))):
             digest.update(path.read_bytes())
         name = "default" if self.folder == BUNDLED else self.folder.name
@@ -104,24 +120,39 @@ class Model:
     @cached_property
     def encoder(self) -> EncoderSpec:
         manifest = _manifest(self._file(HEAD).parent)
-        spec = ENCODERS.get(manifest.get("encoder", ""))
-        if not spec or manifest.get("pool_after") not in range(min(spec.taps)):
+        whisper = WHISPERS.get(manifest.get("encoder", ""))
+        if not whisper or manifest.get("pool_after") not in range(min(whisper.taps)):
             raise SdrError(f"The {MANIFEST} of {self.folder} names no encoder that sdr knows.")
         names = [name for name in self._arrays if name.startswith(OF_ENCODER)]
         changes = {name.removeprefix(OF_ENCODER): self._arrays[name] for name in names}
-        beside = Model(BUNDLED).encoder if "beside" in manifest else None
-        if beside and beside.file_name != manifest["beside"]:
-            raise SdrError(f"{self.folder} extends another version's default model; make it again.")
-        return replace(spec, pool_after=manifest["pool_after"], changes=changes, beside=beside)
+        beside = self._extended(manifest["beside"]) if "beside" in manifest else None
+        return EncoderSpec(whisper, manifest["pool_after"], changes=changes, beside=beside)
+
+    def _extended(self, file_name: str) -> EncoderSpec:
+        for folder in EXTENDABLE:
+            if (encoder := Model(folder).encoder).file_name == file_name:
+                return encoder
+        raise SdrError(f"{self.folder} extends a model that this sdr does not have; make it again.")
+
+    @cached_property
+    def has_second_pass(self) -> bool:
+        wanted = _manifest(self.folder).get("second_pass", True)
+        return bool(wanted) and self.encoder.suits_decoder
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Those that the second pass is told to expect."""
+        path = self.folder / NAMES
+        return read_file(path).split() if path.is_file() else []
 
     def copy_to(self, folder: Path) -> None:
-        """Starts a model that differs from this one in part."""
-        if self.folder == BUNDLED:
-            write_manifest(folder)
-        else:
-            folder.mkdir(parents=True, exist_ok=True)
-            for file in filter(Path.is_file, self.folder.iterdir()):
-                shutil.copyfile(file, folder / file.name)  # not its mode, which may be read-only
+        """Starts a model that differs from this one in part, in place of any that is there."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in FILES:
+            (folder / name).unlink(missing_ok=True)
+            if self.folder != BUNDLED and (self.folder / name).is_file():
+                shutil.copyfile(self.folder / name, folder / name)  # not its mode: may be read-only
+        write_manifest(folder)
 
     def language(self, name: str) -> Language:
         path = self._language_file(name)

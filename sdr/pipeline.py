@@ -7,17 +7,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdr.acoustic.decoder import Decoder, DecoderState
 from sdr.acoustic.encoder import Encoder
 from sdr.audio.speech import Window
-from sdr.common.time import Seconds, seconds
+from sdr.common.arrays import Floats
+from sdr.common.time import FRAME_RATE, FRAME_SAMPLES, SAMPLE_RATE, Frames, Seconds, seconds
 from sdr.decoding.first_pass import FirstPass
+from sdr.decoding.names import plausible_names
+from sdr.decoding.second_pass import search
 from sdr.decoding.segments import Segments, find_segments
 from sdr.decoding.settings import Settings
 from sdr.lattice.chain import pack_lattice
-from sdr.lattice.network import Network
+from sdr.lattice.network import EMPTY, Network
 from sdr.mandarin.syllables import TONES
 from sdr.model import SYLLABLES, UNITS, WORDS, Model
+from sdr.text.decoded import decoded_text
+from sdr.text.mixing import Trust, mix
 from sdr.text.tokens import Token, tokens
+
+SILENCE: Frames = 2 * FRAME_RATE  # after a window, as the decoder heard in training
+MOST_SAMPLES = 30 * SAMPLE_RATE  # that the encoder takes
+SURELY_MANDARIN = 0.8  # the head's mean top posterior, from which the language is not checked
+DECODER_TRUST = Trust(written=0.45, omitted=0.3)
 
 
 class Heard(NamedTuple):
@@ -44,11 +55,16 @@ class Pipeline:
     ) -> None:
         self.model, self.settings = model, settings
         self._encoder_options = folder, device, feature_cache
-        self._loading_encoder, self._loading_languages = threading.Lock(), threading.Lock()
+        self._loading_encoder, self._loading_decoder = threading.Lock(), threading.Lock()
+        self._loading_languages = threading.Lock()
 
     @cached_property
     def _encoder(self) -> Encoder:
         return Encoder(self.model.encoder, *self._encoder_options)
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return Decoder(self.model.encoder.whisper, self._encoder_options[0])
 
     @cached_property
     def _first_pass(self) -> FirstPass:
@@ -66,16 +82,21 @@ class Pipeline:
         with self._loading_languages:
             return self._first_pass
 
+    @property
+    def decoder(self) -> Decoder:
+        with self._loading_decoder:
+            return self._decoder
+
     def load(self) -> None:
         """Fetches and loads Whisper's networks now."""
-        _ = self.encoder
+        _ = self.encoder, self.model.has_second_pass and self.decoder
 
     def segments(self, window: Window) -> Segments:
-        emissions = self.model.head(self.encoder(window.samples))
-        return find_segments(emissions, window.frames, window.own)
+        return self._segments(window, self._features(window))
 
     def hear(self, window: Window, keep_lattice: bool = False) -> Heard:
-        segments, speech = self.segments(window), seconds(len(window.frames[window.own]))
+        features, speech = self._features(window), seconds(len(window.frames[window.own]))
+        segments = self._segments(window, features)
         count = len(segments.empty)
         if not count:
             return Heard(Network.join([]), [], None, speech, 0.0, 0.0)
@@ -83,4 +104,27 @@ class Pipeline:
         sure = (segments.syllables.reshape(count, -1, TONES) @ np.ones(TONES, "f4")).max(1).sum()
         packed = pack_lattice(lattice) if keep_lattice else None
         syllables = float((1 - segments.empty).sum())
-        return Heard(network, tokens(network.sets), packed, speech, syllables, float(sure))
+        heard = Heard(network, tokens(network.sets), packed, speech, syllables, float(sure))
+        if self.model.has_second_pass and heard.tokens:
+            return self._second_pass(heard, window, features)
+        return heard
+
+    def _features(self, window: Window) -> Floats:
+        silence = SILENCE * FRAME_SAMPLES * self.model.has_second_pass
+        return self.encoder(np.pad(window.samples, (0, silence))[:MOST_SAMPLES])
+
+    def _segments(self, window: Window, features: Floats) -> Segments:
+        emissions = self.model.head(features[: len(window.frames)])
+        return find_segments(emissions, window.frames, window.own)
+
+    def _second_pass(self, heard: Heard, window: Window, features: Floats) -> Heard:
+        # The decoder would write down the context that belongs to the neighbouring windows.
+        own = np.r_[features[window.own], features[len(window.frames) :]]
+        decoder = DecoderState(self.decoder, own)
+        if heard.sure < SURELY_MANDARIN * heard.syllables and decoder.hears_another_language():
+            heard.network.sets["said"] = EMPTY
+            return heard._replace(tokens=[], sure=0.0)
+        names = plausible_names(self.model.names, heard.network)
+        steps = search(decoder, heard.network, window.frames[window.own], names)
+        network, written = mix(heard.network, decoded_text(steps, heard.network), DECODER_TRUST)
+        return heard._replace(network=network, tokens=written)

@@ -7,9 +7,10 @@ from hypothesis import HealthCheck, settings
 from corpora import demo
 from corpora.text import read_texts, unit_language, word_language
 from indexer import Archive, Recipe
-from sdr.acoustic.encoder import encoder_file
+from sdr.acoustic.fetching import CONVERTED
+from sdr.common.runtime import cache_dir
 from sdr.lm.fragments import mine_fragments
-from sdr.model import Model, write_manifest
+from sdr.model import write_manifest
 from tests.support import ROOT, write_lattice
 
 settings.register_profile(
@@ -24,10 +25,13 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    """Tests keep out of the user's cache, except for the converted encoder."""
-    os.environ["SDR_ENCODER"] = str(encoder_file(Model.named().encoder).parent)
-    os.environ["SDR_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    """Tests keep out of the user's cache, except for the converted networks, made on demand."""
+    own = tmp_path_factory.mktemp("cache")
+    (cache_dir() / CONVERTED).mkdir(exist_ok=True)
+    (own / CONVERTED).symlink_to(cache_dir() / CONVERTED, target_is_directory=True)
+    os.environ["SDR_CACHE"] = str(own)
     os.environ.pop("SDR_ARCHIVE", None)
+    os.environ.pop("SDR_ENCODER", None)
 
 
 @pytest.fixture(scope="session")

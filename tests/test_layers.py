@@ -11,7 +11,7 @@ from tests.support import ROOT
 MAY_IMPORT = {"sdr": [], "indexer": ["sdr"], "corpora": ["sdr"], "webui": ["sdr", "indexer"]}
 ORDERS = {
     "sdr": """common mandarin audio lm acoustic lattice decoding text grammar
-        model pipeline recognizer listening commands""",
+        model pipeline tracks lattice_files recognizer listening commands""",
     "indexer": "store query index search texts ingest evaluation hdf5 voice clips archive commands",
 }
 

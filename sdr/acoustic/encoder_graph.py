@@ -1,80 +1,43 @@
 """Builds an ONNX graph of Whisper's encoder from its published weights."""
 
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 
-from sdr.acoustic.encoder import EncoderSpec
-from sdr.acoustic.encoder_weights import HEAD_WIDTH, EncoderWeights
-
-# Seven bits: on CPUs with AVX2 alone, sums of eight-bit products saturate.
-LARGEST_WEIGHT = 63
-MICROSOFT = "com.microsoft"
+from sdr.acoustic.graph import MICROSOFT, Graph
+from sdr.acoustic.spec import HEAD_WIDTH, EncoderSpec
+from sdr.acoustic.weights import EncoderWeights
 
 
-def build_encoder(spec: EncoderSpec, weights: Path, probes: bool = False) -> onnx.ModelProto:
+def build_encoder(
+    spec: EncoderSpec, folder: Path | None = None, probes: bool = False
+) -> onnx.ModelProto:
     """The graph maps `mel` (1, 4n, bins) to `features` (1, n, width of the tapped blocks).
 
     With `probes`, each feed-forward layer's input and neurons follow as further outputs.
     """
-    graph = _Graph(spec, EncoderWeights(spec, weights))
+    graph, whisper = _EncoderGraph(spec, folder), spec.whisper
     x = graph.front("mel")
-    taps = []
-    for block in range(1, max(spec.taps) + 1):
+    taps, inner = [], {}
+    for block in range(1, max(whisper.taps) + 1):
         if block == spec.pool_after + 1:
             x = graph.average_pairs(x)
         name = f"layers.{block - 1}"
         x = graph.attend(x, name, spec.span(block))
-        x = graph.feed_forward(x, name, block in spec.float_blocks)
-        if block in spec.taps:
+        neurons = graph.neurons(x, name)
+        inner |= {f"input{block}": x, f"neurons{block}": neurons}
+        x = graph.op("Add", x, graph.linear(neurons, f"{name}.fc2", block in whisper.float_blocks))
+        if block in whisper.taps:
             taps.append(x)
-    graph.nodes.append(helper.make_node("Concat", taps, ["features"], axis=2))
-    mel = helper.make_tensor_value_info("mel", TensorProto.FLOAT, [1, "time", spec.mel_bins])
-    names = ["features", *(graph.probes if probes else [])]
-    outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
-    return helper.make_model(
-        helper.make_graph(graph.nodes, "encoder", [mel], outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(MICROSOFT, 1)],
-        ir_version=9,
-    )
+    outputs = {"features": graph.op("Concat", *taps, axis=2)} | (inner if probes else {})
+    return graph.model({"mel": TensorProto.FLOAT}, outputs)
 
 
-class _Graph:
-    def __init__(self, spec: EncoderSpec, weights: EncoderWeights) -> None:
-        self.spec, self.weights = spec, weights
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
-        self.probes: list[str] = []
-
-    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """Adds a node. An input that is not a name becomes a constant."""
-        names = []
-        for value in inputs:
-            if not isinstance(value, str):
-                name = f"constant{len(self.constants)}"
-                self.constants.append(numpy_helper.from_array(np.asarray(value), name))
-                value = name
-            names.append(value)
-        output = f"{kind}{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, names, [output], **attributes))
-        return output
-
-    def linear(self, x: str, name: str, exact: bool = False) -> str:
-        matrix, bias = self.weights.linear(name)
-        if exact or not self.spec.int8:
-            return self.op("Add", self.op("MatMul", x, matrix.T), bias)
-        scale = np.abs(matrix).max(1) / LARGEST_WEIGHT + np.float32(1e-12)
-        rounded = np.round(matrix.T / scale).astype(np.int8)
-        return self.op("DynamicQuantizeMatMul", x, rounded, scale, "", bias, domain=MICROSOFT)
-
-    def normalise(self, x: str, name: str) -> str:
-        return self.op("LayerNormalization", x, *self.weights.norm(name))
-
-    def gelu(self, x: str) -> str:
-        return self.op("Gelu", x, domain=MICROSOFT)
+class _EncoderGraph(Graph):
+    def __init__(self, spec: EncoderSpec, folder: Path | None) -> None:
+        super().__init__(EncoderWeights(spec, folder), spec.int8)
+        self.width = spec.whisper.width
 
     def convolve(self, x: str, name: str, stride: int, exact: bool) -> str:
         """A width-3 convolution as a matrix product, which can be int8."""
@@ -92,7 +55,7 @@ class _Graph:
         return self.op("Shape", x, start=1, end=2)
 
     def average_pairs(self, x: str) -> str:
-        pairs = self.op("Reshape", x, [1, -1, 2, self.spec.width])
+        pairs = self.op("Reshape", x, [1, -1, 2, self.width])
         return self.op("ReduceMean", pairs, axes=[2], keepdims=0)
 
     def cut(self, x: str, span: int) -> str:
@@ -100,7 +63,7 @@ class _Graph:
         pieces = self.op("Div", self.op("Add", self.length(x), [span - 1]), [span])
         missing = self.op("Mod", self.op("Neg", self.length(x)), pieces)
         padded = self.op("Pad", x, self.op("Mul", missing, [0, 0, 0, 0, 1, 0]), mode="edge")
-        return self.op("Reshape", padded, self.op("Concat", pieces, [-1, self.spec.width], axis=0))
+        return self.op("Reshape", padded, self.op("Concat", pieces, [-1, self.width], axis=0))
 
     def attend(self, x: str, name: str, span: int | None) -> str:
         normal = self.normalise(x, f"{name}.self_attn_layer_norm")
@@ -108,16 +71,10 @@ class _Graph:
         attended = self.op(
             "MultiHeadAttention",
             *(self.linear(normal, f"{name}.self_attn.{part}_proj") for part in "qkv"),
-            num_heads=self.spec.width // HEAD_WIDTH,
+            num_heads=self.width // HEAD_WIDTH,
             domain=MICROSOFT,
         )
         if span:
-            joined = self.op("Reshape", attended, [1, -1, self.spec.width])
+            joined = self.op("Reshape", attended, [1, -1, self.width])
             attended = self.op("Slice", joined, [0], self.length(x), [1])
         return self.op("Add", x, self.linear(attended, f"{name}.self_attn.out_proj"))
-
-    def feed_forward(self, x: str, name: str, exact: bool) -> str:
-        normal = self.normalise(x, f"{name}.final_layer_norm")
-        neurons = self.gelu(self.linear(normal, f"{name}.fc1"))
-        self.probes += [x, neurons]
-        return self.op("Add", x, self.linear(neurons, f"{name}.fc2", exact))

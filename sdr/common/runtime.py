@@ -6,6 +6,9 @@ from typing import Any
 
 from sdr.common.errors import SdrError
 
+# ONNX Runtime reads this when it is imported; its `disable_telemetry_events` comes too late.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 BUNDLED = Path(__file__).parent.with_name("bundled")
 PROVIDERS = {
     "cpu": "CPUExecutionProvider",
@@ -32,7 +35,10 @@ def provider_of(device: str) -> str:
     import onnxruntime
 
     if PROVIDERS.get(device) not in onnxruntime.get_available_providers():
-        raise SdrError(f"This ONNX Runtime has no {device} support; use --device cpu.")
+        raise SdrError(
+            f"This ONNX Runtime has no {device} support; use --device cpu, or uninstall "
+            "onnxruntime before installing its GPU build, since each overwrites the other."
+        )
     return PROVIDERS[device]
 
 
@@ -44,4 +50,11 @@ def open_session(model: Path | bytes, provider: str = PROVIDERS["cpu"]) -> Any:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # every window has its own length
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model, options, providers=[provider])
+    # Left to itself, it prints a provider's failure on standard output and goes on with the CPU.
+    try:
+        session = onnxruntime.InferenceSession(model, options, [provider], enable_fallback=0)
+    except Exception as error:  # it has a class for each status, and no common one
+        raise SdrError(f"ONNX Runtime cannot load a model on {provider}: {error}") from error
+    if session.get_providers()[0] != provider:
+        raise SdrError(f"{provider} did not start; check its drivers, or use --device cpu.")
+    return session

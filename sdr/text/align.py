@@ -5,24 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sdr.acoustic.confusions import UNHEARD, heard_as
 from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
 from sdr.lattice.network import EMPTY, Network
 from sdr.mandarin.pieces import TextPiece
-from sdr.mandarin.syllables import BASES, FINAL_OF, INITIAL_OF, TONES
+from sdr.mandarin.syllables import BASES, TONES
 
 UNPLACED = -1  # in place of a set, for a syllable that the network has no room for
 FOREIGN = -1  # in place of a syllable, for one of a Latin word
 # Chances, beside a set's own posteriors.
-UNHEARD = 2e-4  # of a syllable that the set does not hold
-HALF_HEARD = 0.01  # times the posterior of those with the same initial or final
 FOREIGN_HEARD = 0.02  # of whatever was heard being a foreign syllable
 NO_SET = 1e-3  # of a syllable with no set
 NO_SYLLABLE = 3e-3  # of a spoken set that the text leaves out
-
-_HALF_ALIKE = HALF_HEARD * (
-    (INITIAL_OF[:, None] == INITIAL_OF) | (FINAL_OF[:, None] == FINAL_OF)
-).astype(np.float32) + np.eye(len(BASES), dtype=np.float32)
 
 
 def spoken_syllables(piece: TextPiece) -> tuple[int, ...]:
@@ -41,7 +36,7 @@ def align(network: Network, pieces: Sequence[TextPiece]) -> Ints:
     syllables = np.array([s for piece in pieces for s in spoken_syllables(piece)], np.int64)
     table = network.dense()
     empty, bases = table[:, EMPTY], table[:, :EMPTY].reshape(len(table), len(BASES), TONES).sum(2)
-    heard = UNHEARD + (bases @ _HALF_ALIKE[:, syllables // TONES]).T
+    heard = heard_as(bases).T[syllables // TONES]
     heard[syllables == FOREIGN] = UNHEARD + FOREIGN_HEARD * (1 - empty)
     return _best_path(np.log(heard), np.log(empty + NO_SYLLABLE), np.log(NO_SET))
 

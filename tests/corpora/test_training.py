@@ -8,9 +8,10 @@ from corpora import augment, demo
 from corpora.corpus import hold_out, read_corpus
 from corpora.text import read_texts
 from sdr import Recognizer, SdrError
-from sdr.acoustic.encoder import SMALL, SPANS, Encoder
+from sdr.acoustic.encoder import Encoder
 from sdr.acoustic.head import Head
 from sdr.acoustic.mel import log_mel
+from sdr.acoustic.spec import SMALL, SPANS
 from sdr.audio.stream import read_audio
 from sdr.mandarin.syllables import BASE_NUMBERS, spell
 from sdr.model import Model, write_acoustic
@@ -91,7 +92,6 @@ def test_the_short_cut_loss_has_the_full_losss_gradient(torch):
 
 
 def test_train_builds_a_model_that_knows_its_training_speech(torch, table, tmp_path, monkeypatch):
-    monkeypatch.delenv("SDR_ENCODER")  # training starts from Whisper's own weights
     done = run("train", table, "--copies", 2, "--epochs", 60, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     learned = hold_out(read_corpus(table))[0][0]
@@ -102,7 +102,6 @@ def test_train_builds_a_model_that_knows_its_training_speech(torch, table, tmp_p
 def test_the_encoder_that_runs_is_the_encoder_that_was_tuned(torch, monkeypatch):
     from corpora.low_rank import TrainableEncoder
 
-    monkeypatch.delenv("SDR_ENCODER")
     torch.manual_seed(0)
     spec = replace(Model.named().encoder, taps=(2, 3), pool_after=1)  # a few blocks are enough
     # The window is cut evenly, unevenly, and not at all.
@@ -136,7 +135,6 @@ def test_a_frozen_layer_in_int8_passes_nearly_the_same_values_and_gradients(torc
 
 
 def test_tune_draws_a_model_towards_its_table(torch, tmp_path, monkeypatch):
-    monkeypatch.delenv("SDR_ENCODER")
     write_media(tmp_path / "a.wav", [read_audio(TYPHOON)[:12000]])
     rows = [f"a.wav\t{speaker}\t熊猫" for speaker in "ab" * 6]
     (tmp_path / "a.tsv").write_text("\n".join(["path\tspeaker\ttext", *rows]), "utf-8")

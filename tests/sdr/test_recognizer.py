@@ -1,7 +1,5 @@
 import json
-import os
 import socket
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,10 +7,12 @@ from safetensors.numpy import save_file
 
 from corpora import augment, demo
 from sdr import Recognizer, SdrError, Settings
-from sdr.acoustic.encoder import SMALL, WEIGHTS, encoder_file
+from sdr.acoustic.fetching import CONVERTED
+from sdr.acoustic.spec import SMALL, WEIGHTS
+from sdr.acoustic.weights import Weights
 from sdr.audio.speech import SpeechDetector
 from sdr.audio.stream import read_audio
-from sdr.common.runtime import BUNDLED
+from sdr.common.runtime import BUNDLED, cache_dir
 from sdr.model import Model
 from tests.support import run, write_media
 
@@ -97,7 +97,6 @@ def test_with_no_network_one_sentence_says_what_to_do_and_a_fetched_folder_serve
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{unheard.getsockname()[1]}")
         for name in ("HF_HOME", "HF_HUB_CACHE", "SDR_CACHE"):
             monkeypatch.setenv(name, str(tmp_path / "empty"))
-        monkeypatch.delenv("SDR_ENCODER")
         refused = run("transcribe", TYPHOON)
         assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
         assert "sdr model fetch" in refused.stderr
@@ -105,7 +104,7 @@ def test_with_no_network_one_sentence_says_what_to_do_and_a_fetched_folder_serve
 
 
 def test_a_newer_or_pickled_model_is_refused(tmp_path):
-    (tmp_path / "model.json").write_text('{"format": 2}')
+    (tmp_path / "model.json").write_text('{"format": 3}')
     with pytest.raises(SdrError, match="newer"):
         Model.named(tmp_path)
     (tmp_path / "model.json").write_text('{"format": 1}')
@@ -122,14 +121,14 @@ def test_a_missing_gpu_is_named_before_anything_is_converted(tmp_path):
 def test_another_whispers_weights_are_refused(tmp_path):
     save_file({"model.encoder.conv1.weight": np.zeros((384, 80, 3))}, tmp_path / WEIGHTS)
     with pytest.raises(SdrError, match="another size"):
-        encoder_file(SMALL, tmp_path)
+        Weights(SMALL, "encoder", tmp_path)
 
 
 def test_the_accurate_model_hears_the_same_speech():
-    if not (Path(os.environ["SDR_ENCODER"]) / Model.named("accurate").encoder.file_name).exists():
+    if not (cache_dir() / CONVERTED / Model.named("accurate").encoder.file_name).exists():
         pytest.skip("needs the large encoder, which a first run with `--model accurate` fetches")
     assert "东南沿海" in Recognizer("accurate").transcribe(TYPHOON).text
 
 
 def test_the_bundle_is_small():
-    assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) < 25e6
+    assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) < 40e6

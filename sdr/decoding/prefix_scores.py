@@ -1,0 +1,83 @@
+"""How well a growing text fits what the HMM heard.
+
+This is the prefix score of hybrid CTC/attention decoding (Watanabe et al., 2017), with two
+departures. It runs over confusion sets and not frames. And it keeps the best alignment only, with
+each set's best arc scoring 0, so texts of different lengths compare and no bonus is needed.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from sdr.acoustic.confusions import heard_as
+from sdr.common.arrays import Floats
+from sdr.common.compiled import compiled
+from sdr.decoding.token_sounds import ANY_SYLLABLE, Sounds
+from sdr.lattice.network import EMPTY, Network
+from sdr.mandarin.syllables import TONES, unspell
+
+OTHER_TONE = 0.15  # what is left of a syllable's score where another tone is sure
+INSERTED, OMITTED = 1e-4, 2e-3  # chances of a syllable with no set, and of the reverse
+FOREIGN = 0.1  # of a spoken set being part of a Latin word
+DIGIT_SYLLABLES = 4  # at most, as in 百分之五; the 0 of 20 may have none
+NUMERALS = unspell("ling2yi1er4liang3san1si4wu3liu4qi1ba1jiu3shi2bai3qian1wan4dian3fen1zhi1yao1")
+
+
+class PrefixScorer:
+    """A state is the best log score of the text so far ending at each boundary between sets."""
+
+    def __init__(self, network: Network) -> None:
+        table = network.dense()
+        empty, toned = table[:, EMPTY], table[:, :EMPTY].reshape(len(table), -1, TONES)
+        bases = toned @ np.ones(TONES, np.float32)
+        best = np.maximum(bases.max(1), empty)
+        self._bases = np.log(heard_as(bases) / best[:, None]).T
+        self._toned, self._skipped = toned, np.log(np.minimum((empty + OMITTED) / best, 1))
+        self._foreign = np.log(FOREIGN * (1 - empty) + INSERTED)
+        self._scores = cache(self._best_of)
+        self.start = np.r_[0, np.full(len(table), -np.inf)]
+
+    def _best_of(self, syllables: tuple[int, ...]) -> Floats:
+        if syllables == ANY_SYLLABLE:
+            return self._bases.max(0)
+        bases, tones = np.divmod(np.array(syllables), TONES)
+        heard = self._toned[:, bases] + np.float32(1e-4)
+        share = heard[:, np.arange(len(bases)), tones] / heard.max(2)
+        return (self._bases[bases] + np.log(OTHER_TONE + (1 - OTHER_TONE) * share.T)).max(0)
+
+    def after(self, state: Floats, sounds: Sounds) -> tuple[Floats, float]:
+        """The state after a token's whole characters, and its score with an unfinished one too."""
+        for character, readings in zip(sounds.text, sounds.readings, strict=True):
+            if readings:
+                state = _advance(state, self._scores(readings), self._skipped)
+            elif character.isdigit():
+                state = self._after_any(state, self._scores(NUMERALS), DIGIT_SYLLABLES)
+        if letters := sum(c.isascii() and c.isalpha() for c in sounds.text):
+            state = self._after_any(state, self._foreign, letters // 2 + 1)
+        if not sounds.rest_readings:
+            return state, float(state.max())
+        return state, float(
+            _advance(state, self._scores(sounds.rest_readings), self._skipped).max()
+        )
+
+    def _after_any(self, state: Floats, scores: Floats, most: int) -> Floats:
+        """The state after up to `most` syllables."""
+        best = state + np.log(FOREIGN)
+        for _ in range(most):
+            state = _advance(state, scores, self._skipped)
+            best = np.maximum(best, state)
+        return best
+
+    def at_end(self, state: Floats) -> float:
+        """The score of the text if it ends here."""
+        return float((state + np.r_[self._skipped[::-1].cumsum()[::-1], 0]).max())
+
+
+@compiled
+def _advance(state: Floats, matched: Floats, skipped: Floats) -> Floats:
+    after = state + np.log(INSERTED)
+    reached = state[0]
+    for place in range(len(matched)):
+        after[place + 1] = max(after[place + 1], reached + matched[place])
+        reached = max(state[place + 1], reached + skipped[place])
+    return after
