@@ -47,7 +47,7 @@ def small_model(tmp_path_factory):
     """The bundled head with language models of the demo's text, which load at once."""
     folder, text = tmp_path_factory.mktemp("small-model"), read_texts([demo.ITEMS])
     stream, documents = text.syllables()
-    write_manifest(folder)
+    write_manifest(folder, second_pass=False)
     unit_language(stream, documents, mine_fragments(stream, documents)).save(folder / "units.npz")
     word_language(text, rarest_listed=300).save(folder / "words.npz")
     return folder
