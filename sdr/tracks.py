@@ -30,13 +30,16 @@ Stretch = tuple[Frames, Frames]
 
 
 def make_tracks(heard: Mapping[Lane, Sequence[Heard]], audio: Audio) -> list[Track]:
-    """One at least. The main one, which holds the most Mandarin, comes first."""
+    """The recording's tracks. There is one even if nothing was heard."""
     if not heard:
         return [Track(Network.join([]), [], 0.0, 0.0, seek_points=audio.timelines[0].seek_points)]
     tracks = [_join(windows, lane, audio) for lane, windows in heard.items()]
-    if len(tracks) == 1:
-        return tracks
-    tracks = sorted(without_repeats(tracks), key=lambda track: (track.stream, track.channels))
+    return main_first(without_repeats(tracks))
+
+
+def main_first(tracks: Sequence[Track]) -> list[Track]:
+    """The track with the most Mandarin, or the earliest that is close, then others with speech."""
+    tracks = sorted(tracks, key=lambda track: (track.stream, track.channels))
     merits = [track.clarity * len(track.tokens) for track in tracks]
     main = tracks.pop(next(n for n, m in enumerate(merits) if m >= CLOSE_MERIT * max(merits)))
     return [main, *filter(_holds_speech, tracks)]
@@ -75,7 +78,9 @@ def without_repeats(tracks: Sequence[Track]) -> list[Track]:
         partners = _partners(first, second)
         stretches = _repeated_stretches(first, second, partners)
         margins = [_confidence(second, *s) - _confidence(first, *s) for s in stretches]
-        kept[better] = _without(kept[better], [*compress(stretches, np.greater(margins, CLEARER))])
+        won = [*compress(stretches, np.greater(margins, CLEARER))]
+        kept[better] = _without(kept[better], won)
+        partners[_starts_in(second["start"], won)] = -1  # they have no partners any more
         lost = [*compress(stretches, np.less_equal(margins, CLEARER))]
         kept[worse] = _without(kept[worse], sorted(lost + _garbled(second, partners)))
     return kept
@@ -132,6 +137,10 @@ def _garbled(sets: np.ndarray, partners: Ints) -> list[Stretch]:
     return found
 
 
+def _starts_in(starts: Ints, stretches: list[Stretch]) -> np.ndarray:
+    return np.searchsorted(np.maximum.accumulate(np.ravel(stretches)), starts, "right") % 2 == 1
+
+
 def _without(track: Track, stretches: list[Stretch]) -> Track:
     """Without the sets and tokens that start in the stretches."""
     if not stretches:
@@ -140,7 +149,7 @@ def _without(track: Track, stretches: list[Stretch]) -> Track:
     cuts = np.searchsorted(np.maximum.accumulate(network.sets["start"]), bounds).tolist()
     parts = network.split([0, *cuts, len(network)])[::2]
     whole = [replace(p, crossings=p.crossings[p.crossings["last"] < len(p)]) for p in parts]
-    places = np.searchsorted(bounds, [token.start_frame for token in track.tokens], "right")
-    tokens = [*compress(track.tokens, places % 2 == 0)]
+    starts = np.array([token.start_frame for token in track.tokens])
+    tokens = [*compress(track.tokens, ~_starts_in(starts, stretches))]
     speech = round(track.speech * len(tokens) / max(len(track.tokens), 1), 2)
     return replace(track, network=Network.join(whole), tokens=tokens, speech=speech)

@@ -80,7 +80,7 @@ def _repeats(voice: Voice, sharings: list[Sharing], detector: SpeechDetector) ->
     """The frames in which it holds the sources' speech and none of its own."""
     copied = sum((_copied_power(voice, sharing) for sharing in sharings), voice.spectra * 0)
     if not copied.any():
-        return copied.any(1)
+        return np.zeros(len(copied), bool)
     is_own, total = voice.spectra > copied, mean_near(voice.spectra.sum(1), 2)
     speaks = mean_near((voice.spectra * is_own).sum(1), 2) > OWN_SHARE * total
     speaks &= voice.level > highest_near(voice.level, NEAR) - PAUSE

@@ -60,7 +60,7 @@ class Decoder:
 
     def _events(self, first: Part) -> Iterator[Event]:
         jumpy = first.container.format.flags & av.format.Flags.ts_discont.value
-        longest_gap = LONGEST_BROADCAST_GAP if jumpy else MOST_SILENCE
+        longest_gap = LONGEST_BROADCAST_GAP if jumpy and first.format != "ogg" else MOST_SILENCE
         origin = (first.container.start_time or 0) * SAMPLE_RATE // av.time_base
         yield ClockStart(None if self.resumed else origin, longest_gap)
         yield from self._decode(first, self.resumed.run_up if self.resumed else [])

@@ -31,7 +31,7 @@ class _Child:
     def __init__(self) -> None:
         # Unlike multiprocessing, this neither forks our threads nor runs the user's script again.
         environment = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
-        self.process: Any = subprocess.Popen(
+        process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -39,6 +39,7 @@ class _Child:
             env=os.environ | environment,
             start_new_session=True,  # Ctrl-C and Ctrl-Z are for the parent
         )
+        self.process: Any = process
         if not self.process.stdout.read(1):
             self.end()
             raise SdrError(f"{sys.executable} could not be started to decode audio.")

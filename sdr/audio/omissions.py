@@ -13,7 +13,7 @@ LEAST_OMISSION: Samples = 2 * SAMPLE_RATE  # headers are seldom exact
 LEAST_UNREAD_SHARE = 0.03
 INDEX_SHARE = 0.25  # of an MP4 file, which its index may take
 # For these FFmpeg reads the length. For others it may guess, from the size or the last timestamp.
-EXACT_LENGTH_FORMATS = {"mov", "matroska", "flac", "aiff", "caf", "asf", "wv", "ape", "tta"}
+EXACT_LENGTH_FORMATS = {"mov", "matroska", "flac", "aiff", "avi", "caf", "asf", "wv", "ape", "tta"}
 UNKNOWN_RIFF_SIZE = 0x7FFF0000  # and above: what programs write that cannot seek back
 TRAILER = re.compile(rb"TAG|APETAGEX|LYRICS|ID3|[\0 ]?[A-Za-z_][\w ]{3}.{3}\0", re.S)  # or a chunk
 

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import av
 
 from sdr.audio.containers import ogg_links, open_media
+from sdr.audio.formats import bytes_at
 from sdr.audio.timeline import SeekPoint, whole_samples
 from sdr.common.errors import MediaError
 from sdr.common.time import SAMPLE_RATE, Samples, Seconds
 
-MOST_READ_ERRORS = 1000  # in a row
+MOST_READ_ERRORS = 10_000  # in a row
 # These carry no timestamps, so lost bytes are the only trace of lost time.
 BARE_FORMATS = {"mp3", "aac", "ac3", "eac3"}
 # These can be opened at any byte, and seeking them by time is a guess.
@@ -33,7 +34,7 @@ class Part:
     """
 
     def __init__(self, path: Path, stream: int, start: int = 0, demuxer: str | None = None) -> None:
-        self.container = open_media(path, start, demuxer)
+        self.path, self.container = path, open_media(path, start, demuxer)
         self.format: str = self.container.format.name
         self.start, self._offset = start, 0
         if self.format == "ogg":
@@ -60,20 +61,27 @@ class Part:
         return ticks * unit.numerator * SAMPLE_RATE // unit.denominator
 
     def _demux(self) -> Iterator[Any]:
-        errors = 0
+        errors = read_to = 0
         while errors < MOST_READ_ERRORS:
             try:
                 for packet in self.container.demux(self.stream):
-                    errors = 0
+                    errors, read_to = 0, self.byte_of(packet) or read_to
                     yield packet
                 return
-            except OSError as error:
-                raise MediaError(f"reading stopped midway: {error.strerror}") from error
-            except av.FFmpegError:
+            except av.FFmpegError as error:
+                if isinstance(error, OSError):
+                    self._check_disk(read_to)
                 errors += 1
                 yield None
             except IndexError:  # PyAV, at the end of a stream that gained a track midway
                 return
+
+    def _check_disk(self, start: int) -> None:
+        """Demuxers report damage with the same errors as a failing disk, which fails the file."""
+        try:
+            bytes_at(self.path, start, 1 << 20)
+        except OSError as error:
+            raise MediaError(f"reading stopped midway: {error.strerror}") from error
 
 
 class Resumed(NamedTuple):

@@ -8,16 +8,18 @@
 
 import numpy as np
 
-from sdr.audio.band import SPEECH_BAND, power_spectra, without_out_of_band
+from sdr.audio.band import without_out_of_band
 from sdr.audio.bleed import silence_copies
 from sdr.audio.channels import Mixer
 from sdr.audio.speech import CLEAR_SPEECH, SPEECH_THRESHOLD, Span, SpeechDetector
 from sdr.audio.voice import NEAR, Channels, Decibels, Voice, decibels, mean_near
+from sdr.common.arrays import Floats
 from sdr.common.time import Frames
 
 ONE_SIDED: Decibels = 8  # a frame so much louder on one channel belongs to it
 AUDIBLE: Decibels = 25  # below a span's loud frames
 MOST_ONE_SIDED = 0.2  # of the frames near any moment, for channels that are mixed
+CENTRED = 0.75  # of the channels' power that stays in their mix; for unrelated ones it is half
 STEADY: Decibels = 4  # hiss, hum and tones vary less than this in every band
 SHORTEST_WORD: Frames = 4
 
@@ -25,12 +27,14 @@ SHORTEST_WORD: Frames = 4
 def find_voices(span: Span, detector: SpeechDetector, spoke_before: Channels) -> list[Voice]:
     """The mixes with speech of their own, best first."""
     channels = [
-        Voice(stream, [number], *without_out_of_band(frames))
+        _of_channel(stream, number, frames)
         for stream, rows in span.streams.items()
         for number, frames in enumerate(rows)
         if frames.any()
     ]
     voices = _mix_alike(channels, True)
+    if len(voices) > 1 and (whole := _centred(voices, detector)):
+        voices = [whole]
     if len(voices) > 1:
         voices = [voice for voice in voices if not _is_steady(voice)] or voices
     voices = _with_speech(voices, detector)
@@ -43,6 +47,24 @@ def find_voices(span: Span, detector: SpeechDetector, spoke_before: Channels) ->
         # Beside a clear voice, a few doubtful frames are music or the edge of a copy.
         voices = [v for v in voices if (v.chances > CLEAR_SPEECH).sum() >= SHORTEST_WORD] or voices
     return voices
+
+
+def _of_channel(stream: int, number: int, frames: Floats) -> Voice:
+    frames, power = without_out_of_band(frames)
+    voice = Voice(stream, [number], frames)
+    voice.power = power
+    return voice
+
+
+def _centred(voices: list[Voice], detector: SpeechDetector) -> Voice | None:
+    """The mix of a pair with speech in the middle of wide music, at one run of the detector."""
+    if len(voices) != 2 or voices[0].stream != voices[1].stream:
+        return None
+    whole = _mix(voices)
+    if whole.frames.var() < CENTRED * np.mean([voice.frames.var() for voice in voices]):
+        return None
+    whole.chances = detector.probabilities(whole.frames)
+    return whole if _agree(voices[0], voices[1], whole.chances > CLEAR_SPEECH) else None
 
 
 def _with_speech(voices: list[Voice], detector: SpeechDetector) -> list[Voice]:
@@ -82,4 +104,4 @@ def _agree(first: Voice, second: Voice, counted: np.ndarray | bool) -> bool:
 def _mix(group: list[Voice]) -> Voice:
     shape, numbers = group[0].frames.shape, sorted(n for voice in group for n in voice.numbers)
     frames = Mixer()(np.array([voice.frames.ravel() for voice in group])).reshape(shape)
-    return Voice(group[0].stream, numbers, frames, power_spectra(frames)[:, SPEECH_BAND])
+    return Voice(group[0].stream, numbers, frames)

@@ -55,7 +55,7 @@ class ClockStart(NamedTuple):
     """Timestamps begin anew."""
 
     stamp: Samples | None  # of this moment; None for that of the next frame
-    longest_gap: Samples  # a longer jump is the clock's, and takes no time
+    longest_gap: Samples  # a longer jump takes no time, unless enough bytes were lost with it
 
 
 Event = Decoded | Gap | ClockStart
@@ -74,6 +74,7 @@ class Timeline:
         self._origin: Samples | None = None  # the timestamp of position zero
         self._former_origin: Samples | None = None  # before the clock last restarted
         self._last_stamp = self._longest_gap = self._silence = 0
+        self._places = deque[tuple[int, Samples]](maxlen=8)  # the latest bytes and positions
         self._remainder = 0  # of a sample, in parts of the source's rate
 
     def place(self, events: Iterable[Event]) -> Iterator[Any]:
@@ -85,6 +86,8 @@ class Timeline:
             elif isinstance(event, Gap):
                 yield from self._fill(event)
             else:
+                if event.byte:
+                    self._places.append((event.byte, self.position))
                 if event.stamp is not None and (gap := self._gap_before(event, event.stamp, later)):
                     yield from self._fill(Gap(gap, is_damage=self.position > 0))
                 if event.byte and self.position >= SEEK_INTERVAL * (len(self.seek_points) + 1):
@@ -125,11 +128,20 @@ class Timeline:
         leads = [ahead + drift for drift in _drifts(decoded, stamp, later)]
         if len(leads) < FEWEST_WITNESSES or min(leads) <= TOLERANCE or not _keeps_time(leads):
             return 0
-        if (gap := min(leads)) > min(self._longest_gap, MOST_SILENCE - self._silence):
+        longest = max(self._longest_gap, 2 * self._skipped(later))
+        if (gap := min(leads)) > min(longest, MOST_SILENCE - self._silence):
             self._origin += gap
             return 0
         self._silence += gap
         return gap
+
+    def _skipped(self, later: Iterable[Event]) -> Samples:
+        """The time that the bytes around this frame would take at the stream's rate so far."""
+        if not self._places:
+            return 0
+        byte, position = self._places[0]
+        latest = next((e.byte for e in later if isinstance(e, Decoded) and e.byte), byte)
+        return (latest - byte) * position // byte
 
 
 def _drifts(first: Decoded, stamp: Samples, later: Iterable[Event]) -> Iterator[Samples]:

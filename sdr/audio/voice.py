@@ -24,12 +24,16 @@ class Voice:
     stream: int
     numbers: list[int]  # of its channels
     frames: Floats  # a row of samples each
-    power: Floats  # frames by the frequencies of the speech band
     chances: Floats = field(default_factory=lambda: np.zeros(0))  # of speech, once detected
 
     @property
     def channels(self) -> Channels:
         return frozenset((self.stream, number) for number in self.numbers)
+
+    @cached_property
+    def power(self) -> Floats:
+        """Frames by the frequencies of the speech band."""
+        return power_spectra(self.frames)[:, SPEECH_BAND]
 
     @cached_property
     def level(self) -> Floats:

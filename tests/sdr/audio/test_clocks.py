@@ -135,6 +135,27 @@ def test_a_file_cut_short_says_so(tmp_path, ending, codec):
     assert 5 < audio.damage[-1] < 6
 
 
+@pytest.mark.parametrize(("ending", "codec"), [("ts", "mp2"), ("mpg", "mp2"), ("ogg", "flac")])
+def test_a_long_hole_takes_its_time_and_is_reported(tmp_path, ending, codec):
+    path = write_media(tmp_path / f"a.{ending}", [hiss(40)], codec)
+    content = bytearray(path.read_bytes())
+    third = len(content) // 3
+    content[third : 2 * third] = bytes(third)
+    path.write_bytes(content)
+    audio, whole = decoded(path)
+    assert len(whole) / RATE == pytest.approx(40, abs=0.3)
+    assert 11 < audio.damage[0] < 14
+
+
+def test_a_broadcast_clock_that_jumps_far_takes_no_time(tmp_path):
+    parts = [
+        write_media(tmp_path / f"{at}.ts", [hiss(5)], "mp2", muxer={"output_ts_offset": at})
+        for at in ("0", "900")
+    ]
+    (tmp_path / "joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    assert len(read_audio(tmp_path / "joined.ts")) / RATE == pytest.approx(10, abs=0.3)
+
+
 def test_sound_past_the_end_of_what_ffmpeg_reads_is_reported(tmp_path):
     path = write_media(tmp_path / "a.m4a", [hiss(5)], "aac")
     path.write_bytes(path.read_bytes() * 2)

@@ -64,8 +64,8 @@ def test_ordinary_stereo_is_one_lane_and_is_detected_once(lanes, speakers, detec
     monkeypatch.setattr(detector, "probabilities", lambda f: calls.append(f) or detect(f))
     for stereo in ([a, a], [a, -a], [a + noise(1), 0.6 * delayed(a, 0.002) + noise(2)]):
         assert list(lanes(stereo)) == [(0, ())]
-    assert len(calls) == 3
     assert list(lanes([a + 0.3 * music(1), a + 0.3 * music(2)])) == [(0, ())]
+    assert len(calls) == 4
 
 
 def test_channels_that_only_harm_are_left_out(lanes, speakers):
