@@ -2,10 +2,11 @@
 
 import json
 import math
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from indexer.store import fragments, shards
+from indexer.store import fragments, latin_words, shards
 from indexer.store.part import Part
 from indexer.store.passage_coding import Passage, cut, restore, tokens_in, widened_sets
 from indexer.store.snapshot import Snapshot
@@ -136,8 +137,12 @@ def write(
 ) -> None:
     """Replaces a track's passages. Callers outside the store go through `tracks`."""
     forget(db, recording, track, table)
-    for number, passage in enumerate(cut(network, tokens), db.next_id(table)):
+    first, parts = db.next_id(table), cut(network, tokens)
+    for number, passage in enumerate(parts, first):
         db.put(table, (number, recording, track, *passage))
+    for run in latin_words.runs(tokens) if table == SEARCHED else ():
+        place = bisect_right(parts, run[0].start_frame, 1, key=lambda part: part.start) - 1
+        latin_words.add(db, first + place, recording, run)
     fragments.add(db, network.crossings["key"])
 
 
@@ -159,4 +164,4 @@ def _from_format_1(db: Snapshot) -> None:
             db.put(SEARCHED, (number, recording, 0, start, widened_sets(sets), *blobs, b""))
 
 
-PART = Part(SCHEMA, _from_format_1)
+PART = Part(SCHEMA + latin_words.SCHEMA, _from_format_1)
