@@ -1,9 +1,11 @@
 """Which recordings and speakers a query's filters allow."""
 
+import math
 import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date, datetime, timedelta
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +41,9 @@ class _Period(NamedTuple):
                 "{text} is not a date; write 2024, 2024-05-01 or 2024-01..2024-06.", text=text
             ) from error
         return cls(first or "0", f"{last}~")
+
+    def holds(self, day: str) -> bool:
+        return self.first <= day <= self.last
 
     def contains(self, other: "_Period") -> bool:
         return self.first <= other.first and other.last <= self.last
@@ -92,6 +97,36 @@ def speaker_test(filters: Sequence[Filter]) -> Callable[[str], bool] | None:
     return allows if groups else None
 
 
+def day_test(filters: Sequence[Filter]) -> Callable[[str], bool] | None:
+    """Whether the filters allow what was on air on a given ISO date; None if they name no date."""
+    demands = []
+    for group, joined_by_or in _demands(filters):
+        if _all_dates(group):
+            periods = [(_Period.read(each.value), each.negated) for each in group]
+            narrowed = [(period, False) for period in _narrowed({p for p, _ in periods})]
+            demands.append(periods if joined_by_or else narrowed)
+
+    def allows(day: str) -> bool:
+        return all(any(p.holds(day) != negated for p, negated in each) for each in demands)
+
+    return allows if demands else None
+
+
+def _all_dates(group: list[Filter]) -> bool:
+    return all(each.field == "date" for each in group)
+
+
+def _days_on_air(recording: Recording) -> list[str]:
+    """More than its own date, if it runs past midnight."""
+    if len(recording.date) < len("2024-05-01") or not recording.time:
+        return [recording.date]
+    began = datetime.fromisoformat(f"{recording.date}T{recording.time}")
+    elapsed = began - began.replace(hour=0, minute=0, second=0)
+    count = math.ceil((elapsed + timedelta(seconds=recording.duration)) / timedelta(days=1))
+    days = range(began.toordinal(), min(began.toordinal() + count, date.max.toordinal() + 1))
+    return [date.fromordinal(day).isoformat() for day in days] or [recording.date]
+
+
 class _Catalogue:
     """Answers about one state of the catalogue."""
 
@@ -99,19 +134,30 @@ class _Catalogue:
         self._archive, self._every = archive, every
         self.everything = frozenset(recording.id for recording in every)
         self.matching = lru_cache(REMEMBERED)(self._matching)
-        self.during = lru_cache(REMEMBERED)(self._during)
+        self.on_allowed_days = lru_cache(REMEMBERED)(self._on_allowed_days)
 
     @cached_property
     def index(self) -> CatalogueIndex:
         return CatalogueIndex(self._archive, self._every)
 
-    def _during(self, period: _Period) -> Ids:
-        return frozenset(r.id for r in self._every if period.first <= r.date <= period.last)
+    @cached_property
+    def _by_day(self) -> dict[str, list[int]]:
+        by_day = defaultdict(list)
+        for recording in self._every:
+            for day in _days_on_air(recording):
+                by_day[day].append(recording.id)
+        return by_day
+
+    def _on_allowed_days(self, filters: tuple[Filter, ...]) -> Ids:
+        allows = day_test(filters)
+        if not allows:
+            return self.everything
+        return Ids().union(*(ids for day, ids in self._by_day.items() if allows(day)))
 
     def _matching(self, wanted: Filter) -> Ids:
         if wanted.field == "date":
-            found = self.during(_Period.read(wanted.value))
-        elif wanted.exact:
+            return self.on_allowed_days((wanted,))
+        if wanted.exact:
             found = self._equal(wanted.field, wanted.value)
         else:
             found = self.index.holding(wanted.field, wanted.value)
@@ -128,9 +174,6 @@ class _Catalogue:
     def meeting(self, group: list[Filter], joined_by_or: bool) -> Ids:
         if joined_by_or:
             return Ids().union(*map(self.matching, group))
-        if group[0].field == "date":
-            periods = _narrowed({_Period.read(each.value) for each in group})
-            return Ids().union(*map(self.during, periods))
         # A whole value narrows the words that it holds, as a chip must narrow what was typed.
         exact = [self.matching(each) for each in group if each.exact]
         loose = [self.matching(each) for each in group if not each.exact]
@@ -145,17 +188,25 @@ class Filters:
         self._catalogue = _Catalogue(archive, [])
 
     def allowed(self, db: Snapshot, filters: Sequence[Filter]) -> Ids:
-        """The recordings that pass. `speaker:` is left to `speaker_test`."""
+        """The recordings that may hold hits. Each must pass `day_test` and `speaker_test` too."""
         with self._lock:
             catalogue = self._current(db)
-            groups = (pair for pair in _demands(filters) if pair[0][0].field != "speaker")
-            return catalogue.everything.intersection(*(catalogue.meeting(*pair) for pair in groups))
+            allowed = catalogue.on_allowed_days(tuple(filters))
+            for group, joined_by_or in _demands(filters):
+                if group[0].field != "speaker" and not _all_dates(group):
+                    allowed &= catalogue.meeting(group, joined_by_or)
+            return allowed
 
     def mentioning(self, db: Snapshot, text: str) -> Ids:
-        """The recordings with the text's words, in a row, in any field of their entry."""
+        """The recordings whose entry holds each of the text's spaced words, in any field."""
         with self._lock:
-            catalogue = self._current(db)
-            return Ids().union(*(catalogue.matching(Filter(name, text)) for name in TEXT_FIELDS))
+            matching = self._current(db).matching
+            found = [
+                Ids().union(*(matching(Filter(name, word)) for name in TEXT_FIELDS))
+                for word in text.split()
+                if words_in(word)
+            ]
+            return Ids.intersection(*found) if found else Ids()
 
     def _current(self, db: Snapshot) -> _Catalogue:
         if self._stamp != (stamp := db.stamp("catalogue")):

@@ -37,12 +37,17 @@ class ListedWord(NamedTuple):
         return self.tag.startswith(NAME_TAGS)
 
 
+def dictionary_file() -> Path:
+    """jieba's word list, with a word, its count and its tag on each line."""
+    package = find_spec("jieba")
+    assert package and package.origin
+    return Path(package.origin).with_name("dict.txt")
+
+
 @cache
 def _dictionary() -> tuple[bytes, Ints, Ints]:
     """The file, the first bytes of each line as sorted numbers, and where those lines begin."""
-    package = find_spec("jieba")
-    assert package and package.origin
-    content = Path(package.origin).with_name("dict.txt").read_bytes() + b"\n" * 8
+    content = dictionary_file().read_bytes() + b"\n" * 8
     newlines = np.flatnonzero(np.frombuffer(content, np.uint8)[:-9] == ord("\n"))
     starts = np.r_[0, newlines + 1]
     eight_bytes = np.ndarray(len(content) - 7, ">u8", content, strides=1)

@@ -7,7 +7,7 @@ import pytest
 from indexer import Archive
 from indexer.query import catalogue_index
 from indexer.query.filter_syntax import active_filters, with_filter
-from indexer.query.filters import Filters, speaker_test
+from indexer.query.filters import Filters, day_test, speaker_test
 from indexer.query.parsing import parse
 from indexer.query.query import Filter, QueryError
 from sdr.common.runtime import cache_dir
@@ -72,6 +72,23 @@ def test_filters_narrow_or_widen_as_people_expect(archive):
 def test_a_filter_cannot_belong_to_a_part_of_the_query(text):
     with pytest.raises(QueryError, match="whole query"):
         parse(text)
+
+
+def test_a_recording_that_runs_past_midnight_is_on_air_on_both_days(archive):
+    store_tracks(archive, "e", spoken_track("zhong1 guo2 " * 20))
+    archive.describe("e", date="2023-09-06", time="23:59:59")
+    assert "e" in allowed(archive, "date:2023-09-07") and "e" in allowed(
+        archive, "-date:2023-09-06"
+    )
+    assert allowed(archive, "date:2023-09-08") == ""
+    allows = day_test(parse("date:2023 -date:2023-09-06").filters)
+    assert [allows(day) for day in ("2023-09-06", "2023-09-07", "2024", "")] == [0, 1, 0, 0]
+
+
+def test_catalogue_text_is_found_in_any_field(archive):
+    with archive.database.reading() as db:
+        (only,) = Filters(archive.folder).mentioning(db, "新闻 上海")
+    assert only == next(each.id for each in archive.recordings() if each.name == "c")
 
 
 def test_a_comma_inside_a_plain_value_stays_in_it():
