@@ -62,6 +62,8 @@ def _join(windows: Sequence[Heard], lane: Lane, audio: Audio) -> Track:
 def _holds_speech(track: Track) -> bool:
     """Whether a further track is more than music, or than what is left of a copy."""
     sure = sum(token.confidence >= SURE for token in track.tokens)
+    if not track.tokens:  # as in another language, for which no transcript is written
+        return bool((track.network.sets["path"] < EMPTY).sum() >= LEAST_SYLLABLES)
     return sure >= LEAST_SYLLABLES or (sure > 1 and track.clarity >= LEAST_CLARITY)
 
 

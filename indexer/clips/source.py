@@ -9,6 +9,7 @@ from sdr.common.errors import MediaError, SdrError
 from sdr.common.time import Seconds
 
 SMALL_FILE = 8 << 20  # bytes; hashed whatever its modification time
+HEADER_BYTES = 1 << 16
 
 
 def audio_problem(recording: Recording, quick: bool = False) -> str | None:
@@ -28,21 +29,34 @@ def audio_problem(recording: Recording, quick: bool = False) -> str | None:
         if recording.size > SMALL_FILE and (untouched or quick):
             return None
         state = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-        same = _digest(recording.audio_path, recording.size, state) == recording.digest
+        digests = _digests(recording.audio_path, recording.size, state)
     except (OSError, ValueError):
         return "missing"
-    # One that has grown is still being recorded, and its times hold.
-    return None if same or status.st_size > recording.size else "changed"
+    return None if recording.digest in digests else "changed"
 
 
 @lru_cache(4096)
-def _digest(path: Path, size: int, state: tuple[int, ...]) -> str:
-    """Of the first `size` bytes. `state` only keeps the cache from going stale."""
-    digest = hashlib.sha256()
+def _digests(path: Path, size: int, state: tuple[int, ...]) -> set[str]:
+    """Those that the file may have had at `size` bytes, since it may still be being recorded.
+
+    `state` only keeps the cache from going stale.
+    """
     with path.open("rb") as file:
+        head = file.read(min(size, HEADER_BYTES))
+        digests = [hashlib.sha256(each) for each in {head, _wav_header_at(size, head)}]
         while chunk := file.read(min(size - file.tell(), 1 << 20)):
-            digest.update(chunk)
-    return digest.hexdigest()
+            for digest in digests:
+                digest.update(chunk)
+    return {digest.hexdigest() for digest in digests}
+
+
+def _wav_header_at(size: int, head: bytes) -> bytes:
+    """A recorder updates the two lengths in a WAV's header as the file grows."""
+    data = head.find(b"data") + 8
+    if not head.startswith(b"RIFF") or not 12 < data <= len(head) or size >= 1 << 32:
+        return head
+    whole, sound = ((size - start).to_bytes(4, "little") for start in (8, data))
+    return head[:4] + whole + head[8 : data - 4] + sound + head[data:]
 
 
 def check_times(recording: Recording, start: Seconds, end: Seconds, longest: Seconds) -> None:

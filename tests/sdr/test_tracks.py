@@ -68,7 +68,7 @@ def test_the_main_track_holds_the_most_mandarin_and_scraps_are_dropped():
 def test_each_side_of_a_call_is_transcribed(tmp_path):
     names = "morning_20240506_0700", "business_20240506_1200"
     sides = np.array([read_stretch(demo.AUDIO / f"{name}.opus", 0, 5) for name in names])
-    heard = Recognizer().transcribe(write_media(tmp_path / "a.wav", [sides], layout="stereo"))
+    heard = Recognizer("fast").transcribe(write_media(tmp_path / "a.wav", [sides], layout="stereo"))
     spoken = {each.channels: spell(each.network.sets["said"]) for each in heard.tracks}
     assert set(spoken) == {(0,), (1,)}
     assert ["tai2 feng1" in spoken[side] for side in ((0,), (1,))] == [True, False]

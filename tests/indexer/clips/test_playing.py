@@ -39,3 +39,13 @@ def test_another_file_of_the_same_size_is_not_played(tmp_path, archive, add, mon
         clips.read_clip(archive.database, recording, 1, 2, 16000)
     path.unlink()
     assert clips.audio_problem(recording) == "missing"
+
+
+def test_a_file_that_grew_is_played_and_another_longer_one_is_not(tmp_path, add):
+    recording = add(path := write_media(tmp_path / "a.wav", [hiss(12)[:160_000]]))
+    path.write_bytes(path.read_bytes() + bytes(100))
+    assert clips.audio_problem(recording) is None
+    write_media(path, [hiss(12)])
+    assert clips.audio_problem(recording) is None
+    write_media(path, [np.flip(hiss(12))])
+    assert clips.audio_problem(recording) == "changed"
