@@ -13,13 +13,21 @@ if TYPE_CHECKING:
     from indexer.search.searcher import Searcher
 
 PathLike = str | os.PathLike[str]
+FEW_PASSAGES = 256  # searches build the postings of fewer in memory
 
 
-def update_postings(database: Database) -> None:
+def update_postings(database: Database, least: int = 1) -> None:
     """Brings the postings into step with the passages. The caller is the sole writer."""
     from indexer.index import merging
 
-    merging.update(database)
+    merging.update(database, least)
+
+
+def update_postings_if_free(database: Database) -> None:
+    """The same after a small edit, unless a writer is at work, who will then do it."""
+    with database.sole_writer(wait=False) as held:
+        if held:
+            update_postings(database, FEW_PASSAGES)
 
 
 class ArchiveBase:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.hdf5.layout import RUNS, TRACK_RUNS
-from sdr.audio.stream import SeekPoint
+from sdr.audio.timeline import SeekPoint
 from sdr.lattice.network import ARC, CROSSING, EMPTY, SET, Network, Source
 from sdr.text.tokens import Token, tokens
 from sdr.text.transcription import Track

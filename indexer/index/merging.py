@@ -1,22 +1,21 @@
 """Keeps the shards of postings in step with the passages in the database."""
 
-import contextlib
 import json
-import re
 import secrets
-from collections.abc import Iterator
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
-from indexer.index import passage_arrays, postings
+from indexer.index import passage_arrays, postings, shard_files
 from indexer.index.postings import SPAN, Shard
+from indexer.index.shard_files import StoredShard
 from indexer.index.weights import passage_weights
-from indexer.store import passages, shards
+from indexer.store import extents, passages, shards
 from indexer.store.database import Database
 from indexer.store.shards import Listing
-from indexer.store.snapshot import Snapshot
+from indexer.store.snapshot import DamageError, Snapshot
+from sdr.common.arrays import Ints
 
 SMALL_ARCHIVE = 1024  # passages; up to here every one is scored, and no postings are written
 BATCH = 2048  # passages inverted at once
@@ -24,83 +23,111 @@ STALE = 0.05  # a shard is built again once this share of its passages is gone
 TIER = 4  # this many shards of about one size are merged
 
 
-class Postings(NamedTuple):
-    shards: list[Shard]  # in order
-    total: int  # passages
-    gone: list[list[int]]  # runs of passages that the shards still list
+def _built(db: Snapshot, after: int, before: int) -> Iterator[StoredShard]:
+    """New shards, in memory, for the passages between two ids."""
+    while after + 1 < before and (following := passages.ids_between(db, after, before, BATCH)):
+        ids = np.array([number for number in following if number < following[0] + SPAN])
+        after = int(ids[-1])
+        found = passage_arrays.load(db, ids, postings.RUN_ON)
+        # A pair's score goes with the root of its count.
+        shard = postings.build(found, passage_weights(found) ** 2)
+        yield StoredShard(Listing("", shard.first, after, len(ids)), shard)
 
 
-def _open(folder: Path, listing: Listing) -> Shard | None:
-    """None if it is lost or damaged, in which case it can be built again."""
-    with contextlib.suppress(OSError, ValueError):
-        if re.fullmatch(r"\w+\.postings", listing.name):
-            return Shard.read(folder / listing.name)
-    return None
-
-
-def _uncovered(db: Snapshot, listings: list[Listing]) -> Iterator[tuple[Listing, Shard]]:
+def _uncovered(db: Snapshot, listings: list[Listing]) -> Iterator[StoredShard]:
     """New shards for the passages that lie between and after the given ones."""
     gaps = zip(
         [0, *(e.last for e in listings)], [*(e.first for e in listings), 1 << 62], strict=True
     )
-    for after, before in gaps:
-        while following := passages.ids_between(db, after, before, BATCH):
-            ids = np.array([number for number in following if number < following[0] + SPAN])
-            after = int(ids[-1])
-            found = passage_arrays.load(db, ids, postings.RUN_ON)
-            # A pair's score goes with the root of its count.
-            shard = postings.build(found, passage_weights(found) ** 2)
-            yield Listing("", shard.first, after, len(ids)), shard
+    return (shard for after, before in gaps for shard in _built(db, after, before))
 
 
-def open_shards(db: Snapshot, folder: Path) -> Postings:
-    """For every passage. What is not on disk is built in memory."""
-    found = [(listing, shard) for listing in shards.listed(db) if (shard := _open(folder, listing))]
-    found += _uncovered(db, [listing for listing, _ in found])
-    found.sort(key=lambda each: each[0].first)
-    return Postings(
-        [shard for _, shard in found],
-        sum(listing.remaining for listing, _ in found),
-        [run for listing, _ in found for run in listing.runs_gone],
-    )
+def _rebuilt(db: Snapshot, listing: Listing) -> Iterator[StoredShard]:
+    """A lost or damaged shard, unless its passages are all gone. Its file is mended if it can be.
+
+    The file keeps its name and its row, so a reader may do this without any lock.
+    """
+    if parts := [part.shard for part in _built(db, listing.first - 1, listing.last + 1)]:
+        shard = postings.merge(parts)
+        if shard_files.NAME.fullmatch(listing.name):
+            with suppress(OSError):  # on a disk that is read-only or full
+                shard_files.write(db.postings / listing.name, shard)
+        yield StoredShard(listing, shard)
+
+
+def _opened(db: Snapshot, listings: Iterable[Listing]) -> Iterator[StoredShard]:
+    for listing in listings:
+        stored = shard_files.read(db.postings, listing)
+        yield from [stored] if stored else _rebuilt(db, listing)
+
+
+def healed(
+    db: Snapshot, stored: Iterable[StoredShard], terms: Ints | None = None
+) -> list[StoredShard]:
+    """The same shards, with those built again whose postings of `terms`, or of any, are damaged."""
+    parts = ([each] if each.is_sound(terms) else _rebuilt(db, each.listing) for each in stored)
+    return [each for part in parts for each in part]
+
+
+def open_shards(db: Snapshot) -> list[StoredShard]:
+    """For every passage, in order. What is not on disk is built in memory."""
+    listed = shards.listed(db)
+    return sorted([*_opened(db, listed), *_uncovered(db, listed)], key=lambda s: s.listing.first)
+
+
+def damaged_files(db: Snapshot) -> list[Listing]:
+    """The shards whose files are lost or damaged anywhere."""
+    opened = ((listing, shard_files.read(db.postings, listing)) for listing in shards.listed(db))
+    return [listing for listing, stored in opened if not stored or not stored.is_sound()]
 
 
 def update(database: Database, least: int = 1) -> None:
     """Writes postings for new passages if they are `least` or more, and merges. For the writer."""
-    with database.reading() as db:
-        listed = shards.listed(db)
-        total = passages.count(db)
-    fresh = (listing for listing in listed if listing.remaining > (1 - STALE) * listing.passages)
-    listings = [listing for listing in fresh if _open(database.postings, listing)]
-    if total > SMALL_ARCHIVE and total - sum(listing.remaining for listing in listings) >= least:
+    # A damaged passage must not stop work on other recordings. Searches will report it.
+    with suppress(DamageError):
         with database.reading() as db:
-            for listing, shard in _uncovered(db, listings.copy()):
-                listings.append(_write(database.postings, listing, shard))
+            listed = shards.listed(db)
+            listings = _updated(db, listed, least)
+            before = _runs(db) if listings != listed else set()
+        if listings != listed:
+            with database.writing() as db:
+                shards.replace_all(db, listings)
+                for run in sorted(before - _runs(db)):  # a correction does not wait for the lock
+                    shards.note_gone(db, *run)
+        current = {listing.name for listing in listings}
+        for path in database.postings.glob("*.postings"):
+            if path.name not in current:
+                with suppress(OSError):  # on Windows, while a server has it mapped
+                    path.unlink()
+
+
+def _runs(db: Snapshot) -> set[tuple[int, int]]:
+    return {(extent.first, extent.last) for extent in extents.every(db)}
+
+
+def _updated(db: Snapshot, listed: list[Listing], least: int) -> list[Listing]:
+    """The shards that should be listed, with their files written."""
+    fresh = (listing for listing in listed if listing.remaining > (1 - STALE) * listing.passages)
+    listings, total = [stored.listing for stored in _opened(db, fresh)], passages.count(db)
+    if total > SMALL_ARCHIVE and total - sum(listing.remaining for listing in listings) >= least:
+        listings += [_write(db, new.listing, new.shard) for new in _uncovered(db, listings)]
         listings.sort(key=lambda listing: listing.first)
         while run := _mergeable(listings):
-            listings[run] = [_merged(database.postings, listings[run])]
-    if listings != listed:
-        with database.writing() as db:
-            shards.replace_all(db, listings)
-    current = {listing.name for listing in listings}
-    for path in database.postings.glob("*.postings"):
-        if path.name not in current:
-            with contextlib.suppress(OSError):  # on Windows, while a server has it mapped
-                path.unlink()
+            listings[run] = [_merged(db, listings[run])]
+    return listings
 
 
-def _write(folder: Path, listing: Listing, shard: Shard) -> Listing:
+def _write(db: Snapshot, listing: Listing, shard: Shard) -> Listing:
     name = f"{listing.first}_{secrets.token_hex(4)}.postings"
-    folder.mkdir(exist_ok=True)
-    shard.write(folder / name)
+    shard_files.write(db.postings / name, shard)
     return listing._replace(name=name)
 
 
-def _merged(folder: Path, parts: list[Listing]) -> Listing:
-    shard = postings.merge([Shard.read(folder / part.name) for part in parts])
+def _merged(db: Snapshot, parts: list[Listing]) -> Listing:
+    shard = postings.merge([stored.shard for stored in healed(db, _opened(db, parts))])
     gone = json.dumps([run for part in parts for run in part.runs_gone])
     whole = Listing("", parts[0].first, parts[-1].last, sum(part.passages for part in parts), gone)
-    return _write(folder, whole, shard)
+    return _write(db, whole, shard)
 
 
 def _mergeable(listings: list[Listing]) -> slice | None:

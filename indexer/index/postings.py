@@ -4,10 +4,7 @@ A posting is three bytes: a passage's number within its shard, and its weighted 
 a log scale. Postings only choose candidates. Exact scores come from the stored networks.
 """
 
-import mmap
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +23,6 @@ RUN_ON = 12  # sets of the next passage that count too, for phrases that straddl
 WEAKEST_PAIR, WEAKEST_SYLLABLE = 0.01, 0.2  # expected counts
 CODES_AN_OCTAVE = 16
 COUNTS = (2 ** (np.arange(256) / CODES_AN_OCTAVE - 8)).astype(np.float32)
-MAGIC = b"sdrpost2"
 WHOLE = 256  # document frequencies are whole numbers of these parts, so that sums are exact
 
 
@@ -42,34 +38,6 @@ class Shard(NamedTuple):
     passages: Ints
     codes: Ints
     tops: Ints  # each term's highest code
-
-    def write(self, path: Path) -> None:
-        with path.open("wb") as file:
-            file.write(MAGIC + np.array([self.first, len(self.terms), len(self.codes)], "<i8").data)
-            for array in self[1:]:
-                file.write(np.ascontiguousarray(array).data)
-            file.flush()
-            os.fsync(file.fileno())
-
-    @classmethod
-    def read(cls, path: Path) -> "Shard":
-        with path.open("rb") as file:
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        if data[: len(MAGIC)] != MAGIC:
-            raise ValueError("not a shard")
-        first, terms, postings = np.frombuffer(data, "<i8", 3, len(MAGIC)).tolist()
-        arrays, offset = [], len(MAGIC) + 24
-        for dtype, count in (
-            ("<u4", terms),
-            ("<u4", terms + 1),
-            ("<u4", terms),
-            ("<u2", postings),
-            ("u1", postings),
-            ("u1", terms),
-        ):
-            arrays.append(np.frombuffer(data, dtype, count, offset))
-            offset += arrays[-1].nbytes
-        return cls(first, *arrays)
 
 
 def _sealed(first: int, sizes: Ints, frequencies: Ints, passages: Ints, codes: Ints) -> Shard:

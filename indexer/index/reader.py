@@ -1,12 +1,14 @@
 """The index as it stands at one moment, opened for searching."""
 
+import threading
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from indexer.index import merging, passage_arrays
+from indexer.index.postings import Shard
 from indexer.store import fragments, passages
+from indexer.store.database import Database
 from indexer.store.snapshot import Snapshot
 from sdr.common.arrays import Ints
 from sdr.lm.fragments import SYLLABLE_KEYS
@@ -32,9 +34,12 @@ def _flags(runs: Sequence[Sequence[int]], value: bool) -> Ints:
 class IndexReader:
     """Valid while the archive's `passages` stamp is `self.stamp`. Threads may share it."""
 
-    def __init__(self, db: Snapshot, postings: Path) -> None:
+    def __init__(self, db: Snapshot, database: Database) -> None:
         self.stamp = db.stamp("passages")
-        self.shards, self.total, gone = merging.open_shards(db, postings)
+        self._database, self._healing = database, threading.Lock()
+        self._shards = merging.open_shards(db)
+        self.total = sum(shard.listing.remaining for shard in self._shards)
+        gone = [run for shard in self._shards for run in shard.listing.runs_gone]
         self.present = _flags(gone, False) if gone else EVERYTHING
         # Every passage of a small archive is held, and scored for every query.
         self.whole = passage_arrays.load_all(db) if self.total <= merging.SMALL_ARCHIVE else None
@@ -42,6 +47,15 @@ class IndexReader:
         rows = unpack(self.terms[len(SYLLABLE_KEYS) :]).tolist()
         self.fragments = {tuple(s // TONES for s in row if s >= 0) for row in rows}
         self._ranges: dict[int, list[tuple[int, int]]] | None = None
+
+    def shards_for(self, terms: Ints) -> list[Shard]:
+        """Every shard in order, with its postings of these terms verified or else built again."""
+        for shard in self._shards:
+            if not shard.is_sound(terms):
+                with self._healing, self._database.reading() as db:
+                    self._shards = merging.healed(db, self._shards, terms)
+                break
+        return [stored.shard for stored in self._shards]
 
     def ranges(self, db: Snapshot) -> dict[int, list[tuple[int, int]]]:
         """By recording: the first and last passage of each track."""

@@ -1,7 +1,7 @@
 """Chooses, from the postings, the passages that are worth scoring exactly."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
@@ -25,6 +25,7 @@ SCALE = 4096  # gains are whole numbers, so that sums and their bounds are exact
 GAINS = np.ceil(SCALE * np.log1p(np.r_[_WORTH / NOISE, _WORTH * STRAY_SYLLABLE])).astype(np.int32)
 SPARE, SPARE_FOR_PHRASES = 12, 128
 LONG_PHRASE = 6  # syllables; it may begin well before the passage that holds most of it
+ShardsFor = Callable[[Ints], list[Shard]]  # as IndexReader.shards_for
 
 
 @cache
@@ -105,7 +106,7 @@ def enough_for(plan: Plan, hits: int) -> tuple[int, int]:
     return least, least + SPARE_FOR_PHRASES * (2 < plan.longest <= LONG_PHRASE)
 
 
-def candidates(plan: Plan, shards: list[Shard], allowed: Ints, count: int) -> Ints:
+def candidates(plan: Plan, shards: ShardsFor, allowed: Ints, count: int) -> Ints:
     """Best first, but a long phrase's come in passage order, with the passages just before.
 
     Like-sounding pairs are consulted only while they could still win a place.
@@ -126,11 +127,11 @@ def candidates(plan: Plan, shards: list[Shard], allowed: Ints, count: int) -> In
     return found[allowed.take(found, mode="clip")] if len(allowed) else found
 
 
-def _best(shards: list[Shard], probes: Ints, allowed: Ints, wanted: int) -> tuple[Ints, Ints]:
+def _best(shards: ShardsFor, probes: Ints, allowed: Ints, wanted: int) -> tuple[Ints, Ints]:
     """Ties go to the later passage, so an earlier shard must beat the last place."""
     found, scores = np.zeros((2, 0), np.int64)
     scratch = np.zeros((3, SPAN), np.int32)
-    for shard in reversed(shards):
+    for shard in reversed(shards(probes[:, 1])):
         floor = scores[-1] if len(scores) == wanted else 0
         more, theirs = postings.best_passages(shard, probes, GAINS, allowed, floor, scratch)
         if len(more) > wanted:

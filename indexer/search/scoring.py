@@ -35,7 +35,7 @@ def query_vector(plan: Plan, index: IndexReader) -> Floats:
     """A phrase is taken to be as rare as its rarest pair."""
     parts = [[term_of(p) for p in pairwise(t.bases)] or [term_of(t.bases)] for t in plan.terms]
     terms = np.array([term for part in parts for term in part])
-    frequency = frequencies(index.shards, terms)
+    frequency = frequencies(index.shards_for(terms), terms)
     rarest = np.minimum.reduceat(frequency, np.cumsum([0, *map(len, parts[:-1])]))
     vector = idf(rarest, index.total) * [term.boost for term in plan.terms]
     return vector / np.linalg.norm(vector)

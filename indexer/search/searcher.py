@@ -63,7 +63,7 @@ class Searcher:
         """The index as the snapshot has it."""
         with self._opening:
             if self._index is None or self._index.stamp != db.stamp("passages"):
-                self._index, self._rankings = IndexReader(db, self.database.postings), {}
+                self._index, self._rankings = IndexReader(db, self.database), {}
             return self._index
 
     def ranking(self, db: Snapshot, name: str) -> Ranking:

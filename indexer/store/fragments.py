@@ -18,6 +18,7 @@ def add(db: Snapshot, keys: Ints) -> None:
 
 def every(db: Snapshot) -> Ints:
     """Their keys, sorted."""
+    db.verify("fragments")
     if db.execute(f"SELECT 1 FROM fragments WHERE remainder IS NOT key % {PRIME}").fetchone():
         raise DamageError("fragments")
     rows = db.execute("SELECT key FROM fragments ORDER BY key")

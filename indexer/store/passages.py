@@ -2,25 +2,28 @@
 
 import json
 import math
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+import sqlite3
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-from indexer.store import fragments, latin_words, shards
+from indexer.store import extents, fragments, latin_words, shards
+from indexer.store.extents import SEARCHED, SET_ASIDE
 from indexer.store.part import Part
 from indexer.store.passage_coding import Passage, cut, restore, tokens_in, widened_sets
-from indexer.store.snapshot import Snapshot
+from indexer.store.snapshot import DamageError, Row, Snapshot
 from sdr.common.time import FRAME_RATE, Frames, Seconds
 from sdr.lattice.network import Network
 from sdr.text.tokens import Token
 
-SEARCHED, SET_ASIDE = "passages", "machine_passages"
-# A track's passages have consecutive ids, in order of time. A recording's need not.
+# They are read by id alone; `extents` says which ids there are.
 SCHEMA = "".join(
     f"""
 CREATE TABLE {table} (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    recording INTEGER NOT NULL,
     track INTEGER NOT NULL,
     start INTEGER NOT NULL,
     sets BLOB NOT NULL,
@@ -29,11 +32,10 @@ CREATE TABLE {table} (
     tokens BLOB NOT NULL,
     checksum INTEGER NOT NULL
 );
-CREATE INDEX {table}_by_track ON {table} (recording, track, start);
 """
     for table in (SEARCHED, SET_ASIDE)
 )
-MIGRATED_AT_ONCE = 256
+AT_ONCE = 256  # rows
 
 
 class PassageRow(NamedTuple):
@@ -50,35 +52,51 @@ class PassageRow(NamedTuple):
 
 
 def count(db: Snapshot) -> int:
-    return db.execute("SELECT count(*) FROM passages").fetchone()[0]
+    total = "SELECT coalesce(sum(last + 1 - first), 0) FROM extents WHERE +home = ?"
+    return db.execute(total, (SEARCHED,)).fetchone()[0]
+
+
+def sound_row(db: Snapshot, table: str, number: int) -> Row | None:
+    """None if it is absent or damaged."""
+    with suppress(DamageError, sqlite3.DatabaseError):
+        return db.find(table, id=number)
+    return None
+
+
+def _rows(db: Snapshot, table: str, ids: Iterable[int]) -> Iterator[PassageRow]:
+    """`ids` ascend. Raises DamageError at one that should exist, and is absent or damaged."""
+    clauses, waiting = "WHERE id IN (SELECT value FROM json_each(?))", iter(ids)
+    while batch := list(islice(waiting, AT_ONCE)):
+        found = {}
+        with suppress(DamageError, sqlite3.DatabaseError):  # each is then tried alone, below
+            found = {row[0]: row for row in db.select(table, clauses, (json.dumps(batch),))}
+        for number in batch:
+            if row := found.get(number) or sound_row(db, table, number):
+                yield PassageRow._make(row)
+            elif extent := extents.holding(db, number, table):
+                raise DamageError(table, db.name_of(extent.recording))
 
 
 def every(db: Snapshot) -> Iterator[PassageRow]:
     """In order of id."""
-    return map(PassageRow._make, db.select(SEARCHED, "ORDER BY id"))
+    return _rows(db, SEARCHED, chain.from_iterable(extent.ids for extent in extents.every(db)))
 
 
 def with_ids(db: Snapshot, ids: Sequence[int]) -> Iterator[PassageRow]:
     """Those that exist, in order of id."""
-    clauses = "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"
-    return map(PassageRow._make, db.select(SEARCHED, clauses, (json.dumps(ids),)))
+    return _rows(db, SEARCHED, sorted(set(ids)))
 
 
 def ids_between(db: Snapshot, after: int, before: int, limit: int) -> list[int]:
-    rows = db.execute(
-        "SELECT id FROM passages WHERE id > ? AND id < ? ORDER BY id LIMIT ?",
-        (after, before, limit),
-    )
-    return [number for (number,) in rows]
+    ids = (n for extent in extents.every(db, SEARCHED, after) for n in extent.ids if n > after)
+    return list(islice(takewhile(lambda number: number < before, ids), limit))
 
 
 def id_ranges(db: Snapshot) -> dict[int, list[tuple[int, int]]]:
     """By recording: the first and last passage of each track that has any."""
     ranges: dict[int, list[tuple[int, int]]] = {}
-    for recording, first, last in db.execute(
-        "SELECT recording, min(id), max(id) FROM passages GROUP BY recording, track"
-    ):
-        ranges.setdefault(recording, []).append((first, last))
+    for extent in extents.every(db):
+        ranges.setdefault(extent.recording, []).append((extent.first, extent.last))
     return ranges
 
 
@@ -86,14 +104,11 @@ def _reaching(
     db: Snapshot, table: str, recording: int, track: int, start: Seconds, end: Seconds
 ) -> Iterator[Passage]:
     """The passages that hold a stretch, from the last that begins before it."""
-    own = "recording = ?1 AND track = ?2"
-    earliest = f"coalesce((SELECT max(start) FROM {table} WHERE {own} AND start < ?3), 0)"
-    rows = db.select(
-        table,
-        f"WHERE {own} AND start BETWEEN {earliest} AND ?4 ORDER BY start, id",
-        (recording, track, start * FRAME_RATE, end * FRAME_RATE),
-    )
-    return (Passage(*row[3:]) for row in rows)
+    if extent := extents.find(db, recording, track, table):
+        starts = extent.starts
+        earliest = starts[max(bisect_left(starts, start * FRAME_RATE) - 1, 0)]
+        ids = extent.ids[bisect_left(starts, earliest) : bisect_right(starts, end * FRAME_RATE)]
+        yield from (Passage(*row[3:]) for row in _rows(db, table, ids))
 
 
 def network(
@@ -110,7 +125,7 @@ def network(
 
 def joined_network(db: Snapshot, recording: int) -> Network:
     """The networks of all a recording's tracks, end to end, for counting its terms."""
-    rows = db.select(SEARCHED, "WHERE recording = ? ORDER BY track, start, id", (recording,))
+    rows = (row for e in extents.of_recording(db, recording) for row in _rows(db, SEARCHED, e.ids))
     return Network.join([restore(Passage(*row[3:])) for row in rows])
 
 
@@ -140,6 +155,7 @@ def write(
     first, parts = db.next_id(table), cut(network, tokens)
     for number, passage in enumerate(parts, first):
         db.put(table, (number, recording, track, *passage))
+    extents.add(db, recording, track, table, first, [part.start for part in parts])
     for run in latin_words.runs(tokens) if table == SEARCHED else ():
         place = bisect_right(parts, run[0].start_frame, 1, key=lambda part: part.start) - 1
         latin_words.add(db, first + place, recording, run)
@@ -147,21 +163,32 @@ def write(
 
 
 def forget(db: Snapshot, recording: int, track: int, table: str = SEARCHED) -> None:
-    own, values = f"FROM {table} WHERE recording = ? AND track = ?", (recording, track)
-    first, last = db.execute(f"SELECT min(id), max(id) {own}", values).fetchone()
-    if first and table == SEARCHED:
+    """Deletes a track's passages, damaged or not."""
+    try:
+        extent = extents.find(db, recording, track, table)
+        first, last = (extent.first, extent.last) if extent else (None, None)
+    except DamageError:
+        scan = f"SELECT min(id), max(id) FROM {table} WHERE recording = ? AND track = ?"
+        first, last = db.execute(scan, (recording, track)).fetchone()
+    if first and last and table == SEARCHED:
         shards.note_gone(db, first, last)
-    db.execute(f"DELETE {own}", values)
+    db.execute(f"DELETE FROM {table} WHERE id BETWEEN ? AND ?", (first, last))
+    own = "recording = ? AND track = ? AND home = ?"
+    db.execute(f"DELETE FROM extents WHERE {own}", (recording, track, table))
     db.renew("passages")
 
 
 def _from_format_1(db: Snapshot) -> None:
     """Old rows go as they are copied, so that their pages are used again."""
-    earliest = f"SELECT * FROM old_passages ORDER BY id LIMIT {MIGRATED_AT_ONCE}"
+    earliest = f"SELECT * FROM old_passages ORDER BY id LIMIT {AT_ONCE}"
+    starts: dict[int, tuple[int, list[Frames]]] = {}
     while rows := db.execute(earliest).fetchall():
         db.execute("DELETE FROM old_passages WHERE id <= ?", rows[-1][:1])
         for number, recording, start, sets, *blobs in rows:
             db.put(SEARCHED, (number, recording, 0, start, widened_sets(sets), *blobs, b""))
+            starts.setdefault(recording, (number, []))[1].append(start)
+    for recording, (first, own) in starts.items():
+        extents.add(db, recording, 0, SEARCHED, first, own)
 
 
 PART = Part(SCHEMA + latin_words.SCHEMA, _from_format_1)

@@ -1,7 +1,13 @@
 """The registry of the archive's tables, and the migration from earlier formats."""
 
+import sqlite3
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
 from indexer.store import (
     corrections,
+    extents,
     failures,
     fragments,
     judgements,
@@ -13,20 +19,23 @@ from indexer.store import (
     transcripts,
     turns,
 )
+from indexer.store.connections import open_file
 from indexer.store.part import Part
-from indexer.store.snapshot import Snapshot
+from indexer.store.snapshot import UNCOUNTED, DamageError, Row, Snapshot
 
 FORMAT = 2
 APPLICATION = 0x53445241  # "SDRA"
-STAMPS = """
+BOOKKEEPING = """
+CREATE TABLE row_counts (name TEXT PRIMARY KEY, rows INTEGER NOT NULL);
 CREATE TABLE stamps (subject TEXT PRIMARY KEY, stamp TEXT NOT NULL);
 INSERT INTO stamps VALUES ('', hex(randomblob(8)));  -- stands for subjects that never changed
 """
 # They are created, migrated and imported in this order.
 PARTS = (
-    Part(STAMPS),
+    Part(BOOKKEEPING),
     recordings.PART,
     tracks.PART,
+    extents.PART,
     passages.PART,
     fragments.PART,
     shards.PART,
@@ -43,6 +52,53 @@ SCHEMA = "\n".join(part.schema for part in PARTS) + (
 )
 
 
+DEFINITIONS = "SELECT type, name, tbl_name, sql FROM sqlite_master"
+
+
+@cache
+def _definitions() -> list[Row]:
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(SCHEMA)
+        return db.execute(DEFINITIONS).fetchall()
+
+
+def tables() -> list[str]:
+    """In the order of PARTS."""
+    names = (name for kind, name, *_ in _definitions() if kind == "table")
+    return [name for name in names if not name.startswith("sqlite")]
+
+
+def counted_tables() -> list[str]:
+    return [table for table in tables() if table not in UNCOUNTED]
+
+
+def recount(db: Snapshot) -> None:
+    """For a database that was filled before `guard`."""
+    for table in counted_tables():
+        db.execute(f"REPLACE INTO row_counts SELECT '{table}', count(*) FROM {table}")
+
+
+def create(file: Path) -> Snapshot:
+    """Writes an empty archive's database."""
+    db = open_file(file, "mode=rwc")
+    db.executescript(f"PRAGMA journal_mode = OFF; BEGIN; {SCHEMA}")
+    recount(db)
+    db.executescript("COMMIT; PRAGMA journal_mode = WAL")
+    return db
+
+
+def guard(db: Snapshot) -> None:
+    """Verifies the schema, and has this connection keep count of the rows that it writes."""
+    if format_of(db) != FORMAT or not set(_definitions()) <= set(db.execute(DEFINITIONS)):
+        raise DamageError("its tables are not defined as they should be")
+    for table in counted_tables():
+        for event, change in (("INSERT", "+ 1"), ("DELETE", "- 1")):
+            db.execute(
+                f"CREATE TEMP TRIGGER {event}_{table} AFTER {event} ON {table} BEGIN "
+                f"UPDATE row_counts SET rows = rows {change} WHERE name = '{table}'; END"
+            )
+
+
 def format_of(db: Snapshot) -> int:
     return db.execute("PRAGMA user_version").fetchone()[0]
 
@@ -55,9 +111,10 @@ def migrate(db: Snapshot) -> None:
     if format_of(db) == FORMAT:
         return
     own = "SELECT name FROM sqlite_master WHERE type = ? AND name NOT LIKE 'sqlite%'"
-    tables, indexes = ([name for (name,) in db.execute(own, (k,))] for k in ("table", "index"))
+    old_tables, indexes = ([name for (name,) in db.execute(own, (k,))] for k in ("table", "index"))
     set_aside = [f'DROP INDEX "{name}";' for name in indexes]
-    set_aside += [f'ALTER TABLE "{name}" RENAME TO "old_{name}";' for name in tables]
+    set_aside += [f'ALTER TABLE "{name}" RENAME TO "old_{name}";' for name in old_tables]
+    db.verified = set(tables())  # there are no counts yet
     try:
         db.executescript(
             f"PRAGMA foreign_keys = OFF; BEGIN IMMEDIATE; {''.join(set_aside)} {SCHEMA}"
@@ -67,8 +124,9 @@ def migrate(db: Snapshot) -> None:
         for part in PARTS:
             if part.from_format_1:
                 part.from_format_1(db)
-        for name in tables:
+        for name in old_tables:
             db.execute(f'DROP TABLE "old_{name}"')
+        recount(db)
         db.commit()
     finally:
         db.rollback()

@@ -6,25 +6,23 @@ removed without decoding.
 """
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from indexer.store import passages, recordings
+from indexer.store import extents, passages, recordings
+from indexer.store.extents import SEARCHED, SET_ASIDE
 from indexer.store.part import Part
-from indexer.store.passages import SEARCHED, SET_ASIDE
 from indexer.store.recordings import Recording
-from indexer.store.snapshot import Snapshot
+from indexer.store.snapshot import DamageError, Snapshot
+from sdr.audio.timeline import SeekPoint
 from sdr.common.errors import SdrError
 from sdr.common.time import Seconds
 from sdr.lattice.network import Network
 from sdr.text.tokens import Token
 from sdr.text.transcription import Track
-
-if TYPE_CHECKING:
-    from sdr.audio.stream import SeekPoint
 
 SCHEMA = """
 CREATE TABLE tracks (
@@ -35,12 +33,14 @@ CREATE TABLE tracks (
     speech REAL NOT NULL,
     clarity REAL NOT NULL,
     seek_points TEXT NOT NULL,  -- JSON
+    lattices INTEGER NOT NULL,
     checksum INTEGER NOT NULL,
     PRIMARY KEY (recording, track)
 );
 CREATE TABLE lattices (
     recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
     track INTEGER NOT NULL,
+    place INTEGER NOT NULL,
     lattice BLOB NOT NULL,
     checksum INTEGER NOT NULL
 );
@@ -58,11 +58,10 @@ class TrackRow:
     speech: Seconds
     clarity: float
     stored_seek_points: str
+    lattices: int  # how many were kept
 
     @property
-    def seek_points(self) -> list["SeekPoint"]:
-        from sdr.audio.stream import SeekPoint  # loads FFmpeg, which a search does not need
-
+    def seek_points(self) -> list[SeekPoint]:
         return [SeekPoint(*point) for point in json.loads(self.stored_seek_points)]
 
 
@@ -82,20 +81,23 @@ def get(db: Snapshot, recording: int, track: int) -> TrackRow:
 
 def is_mixed(db: Snapshot, recording: int, track: int) -> bool:
     """Whether a text has been mixed into the track."""
-    aside = f"SELECT 1 FROM {SET_ASIDE} WHERE recording = ? AND track = ?"
-    return db.execute(aside, (recording, track)).fetchone() is not None
+    return extents.find(db, recording, track, SET_ASIDE) is not None
 
 
 def lattices(db: Snapshot, recording: int, track: int | None = None) -> list[bytes]:
     """The packed lattices of a track, or of them all."""
-    clauses = "WHERE recording = ?1 AND (?2 IS NULL OR track = ?2) ORDER BY track, rowid"
-    return [lattice for _, _, lattice in db.select("lattices", clauses, (recording, track))]
+    kept = sum(row.lattices for row in of_recording(db, recording) if track in (None, row.number))
+    clauses = "WHERE recording = ?1 AND (?2 IS NULL OR track = ?2) ORDER BY track, place"
+    rows = list(db.select("lattices", clauses, (recording, track)))
+    if len(set(rows)) != kept or any(row[0] != recording for row in rows):
+        raise DamageError("lattices", db.name_of(recording))
+    return [row[-1] for row in rows]
 
 
 def all_have_lattices(db: Snapshot) -> bool:
     """Whether lattices were kept for every recording with speech, and there is one."""
-    lacking = "SELECT 1 FROM passages WHERE recording NOT IN (SELECT recording FROM lattices)"
-    return not db.execute(lacking).fetchone() and passages.count(db) > 0
+    spoken = passages.id_ranges(db).keys()
+    return bool(spoken) and spoken <= {row[0] for row in db.select("tracks", "WHERE lattices")}
 
 
 def as_heard(db: Snapshot, recording: int, track: int) -> Track:
@@ -131,9 +133,9 @@ def save(db: Snapshot, recording: Recording, tracks: Sequence[Track]) -> int:
             for each in (track.channels, track.seek_points)
         )
         facts = int(track.stream), channels, float(track.speech), float(track.clarity), points
-        db.put("tracks", (owner, number, *facts))
-        for lattice in track.lattices:
-            db.put("lattices", (owner, number, lattice))
+        db.put("tracks", (owner, number, *facts, len(track.lattices)))
+        for place, lattice in enumerate(track.lattices):
+            db.put("lattices", (owner, number, place, lattice))
         passages.write(db, owner, number, track.network, track.tokens)
     return owner
 
@@ -166,27 +168,29 @@ def remove_recording(db: Snapshot, recording: int) -> None:
 
 
 def _forget(db: Snapshot, recording: int) -> None:
-    searched = "SELECT DISTINCT track FROM passages WHERE recording = ?"
-    for (track,) in db.execute(searched, (recording,)).fetchall():
-        passages.forget(db, recording, track)
-    for table in (SET_ASIDE, "lattices", "tracks"):
+    own = "SELECT track, home FROM extents WHERE recording = ?"
+    for track, home in db.execute(own, (recording,)).fetchall():
+        passages.forget(db, recording, track, home)
+    for table in ("lattices", "tracks"):
         db.execute(f"DELETE FROM {table} WHERE recording = ?", (recording,))
     db.renew("passages")
 
 
 def _from_format_1(db: Snapshot) -> None:
     """A recording had one track, of all the channels of a stream."""
+    counts = Counter[int]()
+    earliest = "SELECT rowid, recording, lattice FROM old_lattices ORDER BY rowid LIMIT 1"
+    while row := db.execute(earliest).fetchone():
+        db.execute("DELETE FROM old_lattices WHERE rowid = ?", row[:1])
+        db.put("lattices", (row[1], 0, counts[row[1]], row[2]))
+        counts[row[1]] += 1
     for recording, stream, speech, clarity, stored in db.execute(
         "SELECT id, track, speech, clarity, coalesce(marks, x'') "
         "FROM old_recordings LEFT JOIN old_marks ON recording = id"
     ):
         rows = np.frombuffer(stored, "<f8", len(stored) // 24 * 3).reshape(-1, 3).tolist()
         points = json.dumps([(time, int(byte), stamp) for time, byte, stamp in rows])
-        db.put("tracks", (recording, 0, stream, "[]", speech, clarity, points))
-    earliest = "SELECT rowid, recording, lattice FROM old_lattices ORDER BY rowid LIMIT 1"
-    while row := db.execute(earliest).fetchone():
-        db.execute("DELETE FROM old_lattices WHERE rowid = ?", row[:1])
-        db.put("lattices", (row[1], 0, row[2]))
+        db.put("tracks", (recording, 0, stream, "[]", speech, clarity, points, counts[recording]))
 
 
 PART = Part(SCHEMA, _from_format_1)

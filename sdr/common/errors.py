@@ -12,6 +12,10 @@ class MediaError(SdrError):
     """A file that cannot be read as a recording."""
 
 
+class WriteError(SdrError, OSError):
+    """A file that cannot be written, as on a disk that is full or read-only."""
+
+
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Around the imports of an optional dependency."""

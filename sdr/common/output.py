@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -42,15 +43,20 @@ def check_output(target: Path, inputs: Inputs = (), recordings: Inputs = ()) -> 
             raise SdrError(f"{target} is {what}, and would be overwritten; choose another name.")
 
 
-def write_output(data: str | bytes, target: Path | None, inputs: Inputs = ()) -> None:
-    """Prints it as it is, or writes it to `target` whole or not at all."""
+def write_output(
+    data: str | bytes | Iterable[str | bytes], target: Path | None, inputs: Inputs = ()
+) -> None:
+    """Prints it as it is, or writes it to `target` whole or not at all. Parts are streamed."""
+    parts = [data] if isinstance(data, str | bytes) else data
     if target is None:
-        click.echo(data, nl=False)
+        for part in parts:
+            click.echo(part, nl=False)
         return
     check_output(target, inputs)
-    encoded = data.encode("utf-8", "backslashreplace") if isinstance(data, str) else data
-    if target.exists() and not target.is_file():  # a pipe or a device, such as /dev/stdout
-        target.write_bytes(encoded)
-        return
-    with written_whole(target.resolve()) as partial:
-        partial.write_bytes(encoded)
+    is_device = target.exists() and not target.is_file()  # or a pipe, such as /dev/stdout
+    with (
+        nullcontext(target) if is_device else written_whole(target.resolve()) as path,
+        path.open("wb") as file,
+    ):
+        for part in parts:
+            file.write(part.encode("utf-8", "backslashreplace") if isinstance(part, str) else part)

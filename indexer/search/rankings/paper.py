@@ -38,7 +38,7 @@ class PaperRanking(Ranking):
         vector, allowed = query_vector(plan, index), index.passages_of(db, top)
         if index.whole:
             return score_arrays(plan, vector, [index.whole]).keep_only(allowed)
-        chosen = candidates(plan, index.shards, allowed, enough_for(plan, limit)[0])
+        chosen = candidates(plan, index.shards_for, allowed, enough_for(plan, limit)[0])
         chosen = np.union1d(chosen, [index.ranges(db)[number][0][0] for number in top])
         return score_stored(db, plan, vector, chosen).keep_only(allowed)
 

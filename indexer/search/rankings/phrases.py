@@ -23,7 +23,7 @@ class PhraseRanking(Ranking):
         if index.whole:
             return score_arrays(plan, vector, [index.whole]).keep_only(allowed)
         least, most = enough_for(plan, limit)
-        chosen = candidates(plan, index.shards, allowed, most)
+        chosen = candidates(plan, index.shards_for, allowed, most)
         first, spare = np.split(chosen, [least if least < most else len(chosen)])
         scored = score_stored(db, plan, vector, first)
         if len(spare) and (scored.scores.coverage >= SETTLED).sum() < limit:

@@ -36,7 +36,7 @@ def test_a_syllable_that_could_be_two_is_not_crowded_out_by_its_halves(planted, 
 def test_skipping_what_cannot_win_changes_no_candidate(chatter_in_shards, words, count):
     planned, several = plan(parse(" ".join(words)), ()), chatter_in_shards
     chosen = [
-        candidates(planned, shards, np.zeros(0, bool), count).tolist()
+        candidates(planned, lambda _, shards=shards: shards, np.zeros(0, bool), count).tolist()
         for shards in (several, [postings.merge(several)])
     ]
     assert chosen[0] == chosen[1]

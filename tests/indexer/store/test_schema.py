@@ -12,7 +12,6 @@ import pytest
 from indexer import Archive
 from indexer.index import merging
 from indexer.store import database, failures, tracks
-from sdr import SdrError
 from tests.support import ROOT
 
 RELEASED = ROOT / "tests/released/0.1.0"
@@ -21,7 +20,7 @@ import os, sys
 from pathlib import Path
 from indexer.store import database, part, schema
 schema.PARTS += (part.Part("", lambda db: db.execute("PRAGMA cache_size = 1") and os._exit(9)),)
-with database.Database(Path(sys.argv[1])).reading():
+with database.Database(Path(sys.argv[1])).writing():
     pass
 """
 
@@ -52,7 +51,7 @@ def test_a_migrated_archive_has_a_new_ones_schema_and_loses_nothing(old, tmp_pat
     sql(old, "UPDATE sqlite_sequence SET seq = 77 WHERE name = 'recordings'")
     kept = ["SELECT id, name, path FROM recordings", "SELECT query, start FROM judgements"]
     before = [sorted(sql(old, statement)) for statement in kept]
-    with Archive(old).database.reading() as db:
+    with Archive(old).database.writing() as db:
         track = tracks.as_heard(db, 1, 0)
         assert (failures.every(db), db.next_id("recordings")) == ({b"\xff": "unreadable"}, 78)
     assert (track.lattices[-2:], track.seek_points) == ([b"\1", b"\2"], [(20, 512, 21)])
@@ -75,19 +74,34 @@ def test_old_postings_are_built_again(old, monkeypatch):
     (old / "postings").mkdir()
     (old / "postings/1_old.postings").write_bytes(b"sdrpost2" + bytes(99))
     sql(old, "INSERT INTO segments VALUES ('1_old.postings', 1, 999, 999, '[]')")
+    Archive(old).describe(1, title="Now it is migrated")
     assert answers(old)
     names = [(path.name,) for path in (old / "postings").iterdir()]
     assert sql(old, "SELECT name FROM shards") == names != [("1_old.postings",)]
 
 
-def test_a_read_only_archive_is_searched_and_left_as_it_is(old, tmp_path, monkeypatch):
-    expected = answers(shutil.copytree(old, tmp_path / "writable"))
-    monkeypatch.setattr(database, "is_writable", lambda path: not path.is_relative_to(old))
-    assert answers(old) == answers(old) == expected
-    with pytest.raises(SdrError, match="readonly"):
-        Archive(old).describe(1, title="Lost")
+@pytest.mark.parametrize("cache", ["with room", "without"])
+def test_an_old_archive_is_left_as_it_is_until_it_is_edited(old, tmp_path, monkeypatch, cache):
+    migrated = Archive(shutil.copytree(old, tmp_path / "migrated"))
+    migrated.describe(1, notes="")
+    monkeypatch.setenv("SDR_CACHE", str(tmp_path / "cache"))
+    if cache == "without":
+        (tmp_path / "cache").touch()
+    reader = Archive(old)
+    assert reader.search("tai feng").hits == answers(old) == answers(migrated.folder)
     assert [path.name for path in old.iterdir()] == ["archive.sqlite"]
     assert (old / "archive.sqlite").read_bytes() == (RELEASED / "archive.sqlite").read_bytes()
+    for title, writer in (("Theirs", Archive(old)), ("Ours", reader)):
+        writer.describe(1, title=title)
+        assert title in [recording.title for recording in reader.recordings()]
+    assert sql(old, "PRAGMA user_version") == [(2,)]
+    assert list(tmp_path.glob("cache/migrated/*")) == []
+
+
+def test_a_large_old_archive_is_migrated_in_place(old, monkeypatch):
+    monkeypatch.setattr(database, "CHEAP_TO_COPY", 0)
+    assert answers(old)
+    assert sql(old, "PRAGMA user_version") == [(2,)]
 
 
 def test_an_export_still_holds_all_that_format_1_did(old, tmp_path):

@@ -10,7 +10,7 @@ from indexer.index import merging
 from indexer.store import judgements, passages, recordings, scripts, tracks
 from indexer.store.scripts import ScriptRow
 from indexer.store.snapshot import DamageError
-from sdr.audio.stream import SeekPoint
+from sdr.audio.timeline import SeekPoint
 from sdr.lattice.network import Source
 from tests.indexer.support import chatter, spoken_track, store_tracks
 from tests.support import found
