@@ -8,7 +8,7 @@ import os
 import sys
 from collections import UserDict
 from pathlib import Path
-from pkgutil import resolve_name
+from pkgutil import iter_modules, resolve_name
 from typing import Any, NoReturn
 
 import click
@@ -46,6 +46,15 @@ class _Commands(UserDict[str, Any]):
 
     def __getitem__(self, name: str) -> click.Command:
         return _demo_command() if name == "demo" else resolve_name(self.data[name])
+
+    def get(self, name: str, default: Any = None) -> Any:
+        if name in self.data:
+            return self[name]
+        for module in iter_modules(resolve_name("indexer.commands").__path__):
+            for value in vars(resolve_name(f"indexer.commands.{module.name}")).values():
+                if isinstance(value, click.Command) and value.name == name:
+                    return value
+        return default
 
 
 @click.group(
@@ -132,7 +141,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our own threads fill the cores
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     try:
-        _leave(cli.main(prog_name="sdr", standalone_mode=False) or 0)
+        _leave(cli.main(prog_name="sdr", standalone_mode=False, windows_expand_args=False) or 0)
     except click.ClickException as error:
         error.show()
         _leave(error.exit_code)

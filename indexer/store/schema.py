@@ -3,7 +3,9 @@
 import sqlite3
 from contextlib import closing
 from functools import cache
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 
 from indexer.store import (
     corrections,
@@ -30,7 +32,7 @@ CREATE TABLE row_counts (name TEXT PRIMARY KEY, rows INTEGER NOT NULL);
 CREATE TABLE stamps (subject TEXT PRIMARY KEY, stamp TEXT NOT NULL);
 INSERT INTO stamps VALUES ('', hex(randomblob(8)));  -- stands for subjects that never changed
 """
-# They are created, migrated and imported in this order.
+# They are created, migrated and imported in this order. Those not listed come last.
 PARTS = (
     Part(BOOKKEEPING),
     recordings.PART,
@@ -46,6 +48,8 @@ PARTS = (
     failures.PART,
     judgements.PART,
 )
+_MODULES = [import_module(f"{__package__}.{m.name}") for m in iter_modules([Path(__file__).parent])]
+PARTS += tuple(m.PART for m in _MODULES if hasattr(m, "PART") and m.PART not in PARTS)  # type: ignore[assignment]
 FRAMES = [frame for part in PARTS for frame in part.frames]
 SCHEMA = "\n".join(part.schema for part in PARTS) + (
     f"\nPRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT};"
@@ -83,7 +87,8 @@ def create(file: Path) -> Snapshot:
     db = open_file(file, "mode=rwc")
     db.executescript(f"PRAGMA journal_mode = OFF; BEGIN; {SCHEMA}")
     recount(db)
-    db.executescript("COMMIT; PRAGMA journal_mode = WAL")
+    db.commit()
+    db.execute("PRAGMA journal_mode = WAL")
     return db
 
 
