@@ -5,14 +5,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from indexer.archive.base import ArchiveBase, PathLike
+from indexer.archive.base import PathLike
+from indexer.archive.cataloguing import Cataloguing
 from indexer.ingest.workers import Recipe
 
 if TYPE_CHECKING:
     from indexer.ingest.batch import Report
 
 
-class Indexing(ArchiveBase):
+class Indexing(Cataloguing):
     def add(
         self,
         paths: PathLike | Iterable[PathLike],

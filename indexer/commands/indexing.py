@@ -15,24 +15,13 @@ if TYPE_CHECKING:
     from indexer.archive import Archive
     from indexer.ingest.batch import Report
 
-Entries = dict[str, dict[str, str]]
+
+def load_catalogue(table: Path, encoding: str) -> Path:
+    return table
 
 
-def load_catalogue(table: Path | None, encoding: str) -> Entries:
-    from indexer.ingest.catalogue_table import read_catalogue
-    from sdr.common.tables import read_file
-
-    return read_catalogue(read_file(table, encoding), str(table)) if table else {}
-
-
-def apply_catalogue(archive: "Archive", entries: Entries) -> list[str]:
-    from indexer.ingest import catalogue_table
-
-    with archive.database.writing() as db:
-        unknown = catalogue_table.apply(db, entries) if entries else []
-    if unknown:
-        warn(f"{len(unknown)} catalogue rows fit no one recording: {', '.join(unknown[:5])}")
-    return unknown
+def apply_catalogue(archive: "Archive", table: Path) -> None:
+    archive.apply_catalogue(table)
 
 
 @click.command()
@@ -75,7 +64,7 @@ def index(
 
     if not paths and not catalogue:
         raise click.UsageError("Name the files or folders to index.")
-    entries, began = load_catalogue(catalogue, encoding), time.monotonic()
+    began = time.monotonic()
     if paths and not any(path.exists() for path in paths):
         raise SdrError(f"There is no file or folder {paths[0]}.")
     batch = Batch(archive.database, Recipe(**options), exclude, redo, scheduler, progress=True)
@@ -84,7 +73,7 @@ def index(
     reports = follow(batch, paths, settle) if watch else [batch.run(paths) if paths else None]
     failed = False
     for report in reports:
-        unknown = apply_catalogue(archive, entries)
+        unknown = archive.apply_catalogue(catalogue, encoding).unknown if catalogue else []
         if as_json:
             print_json((asdict(report) if report else {}) | {"unknown_catalogue_rows": unknown})
         elif report:

@@ -1,55 +1,160 @@
 """The user's table of titles, programmes and dates."""
 
-from pathlib import PurePosixPath
+import json
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from indexer.ingest.names import path_text, stem
 from indexer.store import recordings
-from indexer.store.catalogue import CatalogueEntry, checked, described
-from indexer.store.recordings import Recording, printable
+from indexer.store.catalogue import CatalogueEntry, checked, stated
+from indexer.store.recordings import CATALOGUE_FIELDS, Recording
 from indexer.store.snapshot import Snapshot
 from sdr.common.errors import SdrError
-from sdr.common.tables import read_records
+from sdr.common.tables import read_records, read_table
 
-COLUMNS = {
-    "recording": ("name", "file", "path", "filename", "文件", "文件名", "录音"),
-    "title": ("标题", "標題", "题目"),
-    "programme": ("program", "show", "节目", "節目", "栏目"),
-    "station": ("channel", "电台", "電台", "频道"),
-    "date": ("日期", "播出日期"),
-    "time": ("start", "时间", "時間", "播出时间"),
-    "notes": ("note", "comment", "备注", "備註"),
+_HEADINGS = {
+    "recording": """name file path filename filepath audio audiofile 文件 文件名 文件名称 文件名稱
+        文件路径 路径 路徑 录音 錄音 录音文件 录音文件名 音频 音频文件 音频文件名 檔案 檔名 檔案名
+        檔案名稱 檔案路徑 音檔 音檔名稱 錄音檔""",
+    "title": """subject episode episodetitle 标题 標題 题目 題目 题名 題名 正题名 主题 主題 篇名
+        节目标题 節目標題 單元名稱""",
+    "programme": """program show series programmename programname showname 节目 節目 节目名 節目名
+        节目名称 節目名稱 栏目 欄目 栏目名 栏目名称 欄目名稱""",
+    "station": """channel network broadcaster stationname 电台 電台 電臺 电台名称 電台名稱 台名
+        电视台 電視台 频道 頻道 频道名称 頻道名稱 频率 頻率 播出单位 播出單位 播出机构 播出频道
+        播出頻道 播出频率 播出电台""",
+    "date": "airdate broadcastdate 日期 播出日期 播放日期 播音日期 首播日期",
+    "time": """start starttime airtime broadcasttime 时间 時間 播出时间 播出時間 播放时间 播放時間
+        首播时间 首播時間 开始时间 開始時間 播出时段 播出時段""",
+    "notes": """note comment comments remarks description summary 备注 備註 備注 说明 說明 简介 簡介
+        内容简介 內容簡介 摘要 内容摘要 內容摘要""",
+    # These two stand in where a row does not say when it went on air.
+    "recording date": "recorded daterecorded 录制日期 錄製日期 录音日期 錄音日期 采访日期 採訪日期",
+    "recording time": "录制时间 錄製時間 录音时间 錄音時間 采访时间 採訪時間",
 }
+COLUMNS = {column: tuple(headings.split()) for column, headings in _HEADINGS.items()}
+
+
+@dataclass(frozen=True)
+class Table:
+    entries: dict[str, CatalogueEntry]  # by what their rows call the recording
+    ignored: list[str]  # the headings of columns that are no field
+
+
+@dataclass
+class TableReport:
+    applied: int = 0  # rows that fit one recording
+    changed: list[str] = field(default_factory=list)  # the recordings whose entries changed
+    kept: list[str] = field(default_factory=list)  # those whose later edits differ from their rows
+    unknown: list[str] = field(default_factory=list)  # rows that fit no recording, or several
+    ignored: list[str] = field(default_factory=list)  # columns
 
 
 def checked_row(record: CatalogueEntry, name: str, line: int) -> CatalogueEntry:
+    """The fields that a row fills, in the form in which they are stored."""
+    cells = {column: cell for column, cell in record.items() if cell}
+    if "date" not in cells and not re.search(r"\d{4}\D\d\d?\D\d", cells.get("time", "")):
+        made = {each: cells.get(f"recording {each}", "") for each in ("date", "time")}
+        cells = made | cells
     try:
-        return checked({field: cell for field, cell in record.items() if cell})
+        return {column: value for column, value in checked(cells).items() if value}
     except SdrError as error:
         raise SdrError(f"{name}, line {line}: {error}.") from error
 
 
-def read_catalogue(text: str, name: str) -> dict[str, CatalogueEntry]:
-    """Entries by recording. An empty cell changes nothing."""
-    entries: dict[str, CatalogueEntry] = {}
-    for line, record in read_records(text, name, COLUMNS, ("recording",)):
+def read_catalogue(text: str, name: str) -> Table:
+    """A table's entries. An empty cell changes nothing, and of two rows the later counts."""
+    records, entries = (
+        read_records(text, name, COLUMNS, ("recording",)),
+        dict[str, CatalogueEntry](),
+    )
+    for line, record in records:
         entries.setdefault(record["recording"], {}).update(checked_row(record, name, line))
-    return entries
+    if entries and records.ignored and all(len(record) == 1 for _, record in records):
+        raise SdrError(
+            f"{name} would change nothing: its columns ({', '.join(records.ignored)}) are none of "
+            f"these: {', '.join(CATALOGUE_FIELDS)}. Rename their headings."
+        )
+    return Table(entries, records.ignored)
 
 
-def apply(db: Snapshot, entries: dict[str, CatalogueEntry]) -> list[str]:
-    """A row names a recording or the end of its path. Returns those that fit none, or several."""
-    by_name = {recording.name: recording for recording in recordings.every(db)}
-    by_ending: dict[str, list[Recording]] = {}
-    for recording in by_name.values():
-        path = PurePosixPath(printable(recording.path).replace("\\", "/"))
-        for whole in {path, path.with_suffix("")}:
-            for depth in range(len(whole.parts)):
-                by_ending.setdefault(str(PurePosixPath(*whole.parts[depth:])), []).append(recording)
-    unknown = []
-    for key, entry in entries.items():
-        plain = str(PurePosixPath(key.replace("\\", "/")))
-        found = [by_name[plain]] if plain in by_name else by_ending.get(plain, [])
-        if len(found) != 1:
-            unknown.append(key)
-        elif (new := described(old := recordings.get(db, found[0].id), entry)) != old:
+def load_catalogue(path: Path, encoding: str) -> Table:
+    return read_catalogue(read_table(path, encoding), str(path))
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return tuple(part for part in re.split(r"[/\\]", path) if part not in ("", "."))
+
+
+def _loosely(parts: tuple[str, ...]) -> tuple[str, ...]:
+    """A path without what Windows, macOS and Excel change: case, composition and leading zeros."""
+    folded = (unicodedata.normalize("NFKC", part).casefold() for part in parts)
+    return tuple(part.lstrip("0") if part.isdigit() else part for part in folded)
+
+
+class _Finder:
+    """Finds the recording that a row means: by its name, or else by the end of its path."""
+
+    def __init__(self, known: Iterable[Recording], encoding: str) -> None:
+        self._by_name: dict[tuple[str, ...], Recording] = {}
+        self._by_file = defaultdict[tuple[str, ...], list[tuple[tuple[str, ...], Recording]]](list)
+        for recording in known:
+            self._by_name[_parts(recording.name)] = recording
+            if recording.displaced:
+                continue
+            files = [_parts(path_text(f, encoding)) for f in (recording.path, recording.audio) if f]
+            for parts in {*files, *((*f[:-1], stem(Path(f[-1]))) for f in files)}:
+                for depth in (1, 2):  # a logger's folders may all hold the same few file names
+                    self._by_file[_loosely(parts[-depth:])].append((parts, recording))
+
+    def find(self, key: str) -> Recording | None:
+        wanted = _parts(key)
+        if wanted in self._by_name:
+            return self._by_name[wanted]
+        # A whole path may be another PC's, whose first folders differ from ours.
+        shortest = 1 if re.match(r"[/\\]|\w:", key) else max(len(wanted), 1)
+        for depth in range(len(wanted), shortest - 1, -1):
+            ending = wanted[-depth:]
+            near = self._by_file.get(_loosely(ending[-2:]), [])
+            found = {r for parts, r in near if parts[-depth:] == ending}
+            if found := found or {r for p, r in near if _loosely(p[-depth:]) == _loosely(ending)}:
+                return found.pop() if len(found) == 1 else None
+        return None
+
+
+def apply(db: Snapshot, table: Table, encoding: str, overrule: bool) -> TableReport:
+    """Writes the rows into their recordings' entries.
+
+    Unless it is to `overrule`, a cell that was applied once is not applied again: not over a
+    person's later correction, and not to another recording that has taken the file's name.
+    """
+    known = list(recordings.every(db))
+    finder, report = _Finder(known, encoding), TableReport(ignored=table.ignored)
+    used = {recording.listed for recording in known}
+    rows: dict[Recording, CatalogueEntry] = {}
+    for key, entry in table.entries.items():
+        if recording := finder.find(key):
+            rows.setdefault(recording, {}).update(entry, recording=key)
+            report.applied += 1
+        else:
+            report.unknown.append(key)
+    for old, row in rows.items():
+        listed, before = json.dumps(row, ensure_ascii=False, sort_keys=True), json.loads(old.listed)
+        key = row.pop("recording")
+        if not (overrule or before) and listed in used:
+            report.unknown.append(key)
+            report.applied -= 1
+            continue
+        fresh = {k: v for k, v in row.items() if overrule or before.get(k) != v}
+        new = replace(stated(old, fresh), listed=listed)
+        if new != old:
             recordings.write_row(db, new)
-    return unknown
+        if new.catalogue != old.catalogue:
+            report.changed.append(old.name)
+        if not row.items() <= new.catalogue.items():
+            report.kept.append(old.name)
+    return report

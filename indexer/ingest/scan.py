@@ -4,9 +4,10 @@ import fnmatch
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from indexer.store.recordings import printable
+from indexer.ingest import names
+from indexer.ingest.names import numbered as numbered
 from sdr.lattice.slf import is_lattice
 
 LITTER = (
@@ -101,8 +102,10 @@ def _walk(
         return
     below, files, folders = folder.relative_to(root), list[Path](), list[Path]()
     for entry in entries:
-        names = entry.name.lower(), (below / entry.name).as_posix().lower()
-        if not any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns for name in names):
+        spellings = entry.name.lower(), (below / entry.name).as_posix().lower()
+        if not any(
+            fnmatch.fnmatchcase(name, pattern) for pattern in patterns for name in spellings
+        ):
             (folders if os.path.isdir(entry) else files).append(folder / entry.name)
     yield files
     for child in folders:
@@ -114,20 +117,4 @@ def _walk(
 
 
 def free_name(source: Source, taken: Mapping[str, bytes]) -> str:
-    """Its path below the folder, without its extension; longer if another file has that name."""
-    parts = [printable(part) for part in source.path.parts[1:]]
-    short = printable(stem(source.path))
-    depth = len(source.path.relative_to(source.root).parts)
-    for length in range(depth, len(parts) + 1):
-        name = PurePosixPath(*parts[-length:-1], short).as_posix()
-        if name not in taken:
-            return name
-        neighbours = os.path.dirname(taken[name]) == os.fsencode(source.path.parent)
-        if neighbours and (name := "/".join(parts[-length:])) not in taken:
-            return name
-    return numbered("/".join(parts), taken)
-
-
-def numbered(name: str, taken: Mapping[str, bytes]) -> str:
-    choices = (name, *(f"{name}~{number}" for number in range(2, len(taken) + 3)))
-    return next(choice for choice in choices if choice not in taken)
+    return names.free_name(source.path, source.root, taken, "utf-8")

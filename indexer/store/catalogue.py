@@ -1,56 +1,84 @@
-"""A recording's catalogue entry, in the form in which it is stored."""
+"""A recording's catalogue entry: checking its values, and saving a person's changes."""
 
-import re
-import unicodedata
+import json
+from collections.abc import Mapping
 from dataclasses import replace
-from datetime import date, time
 
+from indexer.store import recordings
+from indexer.store.dates import read_date as read_date
+from indexer.store.dates import read_moment
 from indexer.store.recordings import CATALOGUE_FIELDS, Recording
+from indexer.store.snapshot import Snapshot
 from sdr.common.errors import SdrError
 
 LONGEST_ENTRY = 2000  # characters
-DATE = re.compile(r"(\d{4})(?:(\d\d)(\d\d)|(?:[-./年] ?(\d\d?)(?:[-./月] ?(\d\d?))?)?[年月日号]?)")
-TIME = re.compile(r"(\d\d?)[-:.时点]?(\d\d)分?(?:[-:.]?(\d\d)(?:\.\d+)?)?Z? ?([AP]M)?", re.I)
 
 CatalogueEntry = dict[str, str]
 
 
-def read_date(text: str) -> str:
-    """A year, a month or a day, written year first, in ISO form."""
-    found = DATE.fullmatch(unicodedata.normalize("NFKC", text))
-    try:
-        parts = [int(part) for part in found.groups() if part] if found else [0]
-        return date(*[*parts, 1, 1][:3]).isoformat()[: 1 + 3 * len(parts)]
-    except ValueError as error:
-        raise SdrError(f"{text} is not a date; write the year first, as in 2024-05-01") from error
+class FieldError(SdrError):
+    """A value that its field cannot hold."""
+
+    def __init__(self, field: str, message: str) -> None:
+        self.field = field
+        super().__init__(message)
 
 
-def _read_time(text: str) -> str:
-    spoken = re.sub("点整?$", "点00", text.replace("点半", "点30"))
-    found = TIME.fullmatch(unicodedata.normalize("NFKC", spoken))
-    try:
-        hour, minute, second, half = found.groups("") if found else ("", "", "", "")
-        hours = int(hour) % 12 + 12 * (half.upper() == "PM") if half else int(hour)
-        return time(hours, int(minute), int(second or 0)).isoformat()
-    except ValueError as error:
-        raise SdrError(f"{text} is not a time of day, such as 07:00") from error
+class ClashError(SdrError):
+    """Someone else has changed fields that were to be saved. `current` holds their values."""
+
+    def __init__(self, current: CatalogueEntry) -> None:
+        self.current = current
+        changes = " and ".join(f'the {field} to "{value}"' for field, value in current.items())
+        super().__init__(f"Someone has just changed {changes}; nothing was saved.")
 
 
-def checked(entry: CatalogueEntry) -> CatalogueEntry:
-    """With its date and time in ISO form. A date may bring its time with it."""
-    entry = {field: entry[field].strip() for field in CATALOGUE_FIELDS if field in entry}
-    for field, value in entry.items():
+def checked(entry: Mapping[str, str]) -> CatalogueEntry:
+    """The entry with its date and time in ISO form. Either of those fields may hold both."""
+    given = {field: _tidy(entry[field]) for field in CATALOGUE_FIELDS if field in entry}
+    result = dict(given)
+    for field, value in given.items():
         if len(value) > LONGEST_ENTRY:
-            raise SdrError(f"the {field} is over the limit of {LONGEST_ENTRY:,} characters")
-    if entry.get("date"):
-        day, *clock = re.split(r"[ T](?=\d\d?:)", entry["date"], maxsplit=1)
-        entry["date"] = read_date(day)
-        if clock and not entry.get("time") and _read_time(clock[0]) != "00:00:00":
-            entry["time"] = clock[0]
-    if entry.get("time"):
-        entry["time"] = _read_time(entry["time"])
-    return entry
+            raise FieldError(
+                field, f"the {field} is over the limit of {LONGEST_ENTRY:,} characters"
+            )
+        if any("\ud800" <= character <= "\udfff" for character in value):
+            raise FieldError(field, f"the {field} is not valid Unicode text")
+        if value and field in ("date", "time"):
+            try:
+                parts = read_moment(value, field)
+            except SdrError as error:
+                raise FieldError(field, str(error)) from error
+            result |= {name: part for name, part in parts.items() if not given.get(name)}
+            result[field] = parts[field]
+    return result
+
+
+def _tidy(value: str) -> str:
+    return value.replace("\r\n", "\n").strip()  # a browser sends CRLF for a line break
 
 
 def described(recording: Recording, entry: CatalogueEntry) -> Recording:
+    """The recording with these values in its entry."""
     return replace(recording, **entry)  # type: ignore[arg-type]
+
+
+def stated(recording: Recording, entry: CatalogueEntry) -> Recording:
+    """The recording with values that a person gave. A guess that they repeat is one no longer."""
+    guessed = {k: v for k, v in json.loads(recording.guessed).items() if entry.get(k) != v}
+    return replace(described(recording, entry), guessed=json.dumps(guessed, ensure_ascii=False))
+
+
+def edit(
+    db: Snapshot, key: int | str, entry: Mapping[str, str], was: Mapping[str, str] | None = None
+) -> Recording:
+    """Saves an entry's fields, or with `was` only those that differ from what the person saw."""
+    if unknown := entry.keys() - set(CATALOGUE_FIELDS):
+        raise SdrError(f"The catalogue has no field {', '.join(sorted(unknown))}.")
+    recording, wanted = recordings.get(db, key), checked(entry)
+    seen, now = checked(was or {}), checked(recording.catalogue)
+    changed = {field: value for field, value in wanted.items() if value != seen.get(field)}
+    if clashes := [f for f in changed if f in seen and now[f] not in (seen[f], changed[f])]:
+        raise ClashError({field: now[field] for field in clashes})
+    recordings.write_row(db, saved := stated(recording, changed))
+    return saved

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,9 @@ class Recording:
     time: str = ""  # 07:00:00, when it went on air
     notes: str = ""
     guessed: str = "{}"  # JSON: what its path and tags said; whatever differs is the user's
+    listed: str = "{}"  # JSON: the row of a catalogue table that was last applied to it
+    displaced: int = 0  # 1 once a file with other speech has taken its path
+    indexed: int = 0  # when it was added or last grew, in nanoseconds since 1970; 0 if unknown
 
     @property
     def unclear(self) -> bool:
@@ -55,6 +58,16 @@ class Recording:
     def catalogue(self) -> dict[str, str]:
         return {name: getattr(self, name) for name in CATALOGUE_FIELDS}
 
+    @property
+    def guessed_fields(self) -> list[str]:
+        """The fields of its entry whose values come from its path or tags, and from no person."""
+        guessed = json.loads(self.guessed)
+        return [name for name, value in self.catalogue.items() if value == guessed.get(name) != ""]
+
+    @property
+    def on_air_is_guess(self) -> bool:
+        return bool(self.time) and not {"date", "time"}.isdisjoint(self.guessed_fields)
+
     def as_json(self) -> dict[str, Any]:
         plain = ("id", "name", "duration", "speech", "unclear", "model")
         return {
@@ -65,6 +78,7 @@ class Recording:
             "settings": json.loads(self.settings),
             "damage": json.loads(self.damage),
             **self.catalogue,
+            "guessed": self.guessed_fields,
         }
 
 
@@ -82,12 +96,12 @@ _UPDATE = ", ".join(f"{name} = excluded.{name}" for name in [*COLUMNS, "checksum
 
 
 def printable(path: bytes | str | Path) -> str:
-    """Bytes that are not UTF-8 are shown as escapes."""
+    """A path as text, with escapes for bytes that are not UTF-8."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
 def every(db: Snapshot, limit: int = -1, offset: int = 0) -> Iterator[Recording]:
-    """In order of name."""
+    """The recordings, in order of name."""
     rows = db.select("recordings", "ORDER BY name LIMIT ? OFFSET ?", (limit, offset))
     return (Recording(*row) for row in rows)
 
@@ -120,6 +134,18 @@ def commonest(db: Snapshot, field: str, limit: int) -> list[str]:
     return [value for (value,) in db.execute(rows, (limit,))]
 
 
+def newest(db: Snapshot, limit: int) -> list[Recording]:
+    """The latest on air first, and then the latest added."""
+    latest = "SELECT id FROM recordings ORDER BY date DESC, time DESC, id DESC LIMIT ?"
+    return [get(db, number) for (number,) in db.execute(latest, (limit,)).fetchall()]
+
+
+def counts(db: Snapshot, field: str) -> dict[str, int]:
+    """How many recordings have each value of one of CATALOGUE_FIELDS, commonest first."""
+    filled = f"SELECT {field}, count(*) FROM recordings WHERE {field} != ''"
+    return dict(db.execute(f"{filled} GROUP BY 1 ORDER BY 2 DESC, 1"))
+
+
 def write_row(db: Snapshot, recording: Recording) -> int:
     """Adds it if its id is 0, and otherwise updates it. Returns its id."""
     number, *rest = (kind(getattr(recording, name)) for name, kind in COLUMNS.items())
@@ -133,7 +159,9 @@ def _from_format_1(db: Snapshot) -> None:
     rows = db.execute("SELECT *, track AS stream FROM old_recordings")
     for row in rows:
         cells = zip((column[0] for column in rows.description), row, strict=True)
-        write_row(db, Recording(**{name: cell for name, cell in cells if name in COLUMNS}))
+        recording = Recording(**{name: cell for name, cell in cells if name in COLUMNS})
+        # Format 1 took a tag of 0000 for a year.
+        write_row(db, replace(recording, date="") if recording.date == "0000" else recording)
 
 
 PART = Part(SCHEMA, _from_format_1)
