@@ -1,0 +1,63 @@
+"""Tells whether two stretches of speech are the same audio: the same syllables at the same moments.
+
+Another reading of the same words has the syllables but not their times. Only what was heard is
+compared, so the test outlives the audio, a change of codec and a change of model.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sdr.common.arrays import Ints
+from sdr.common.time import Frames
+from sdr.lattice.network import EMPTY
+from sdr.mandarin.syllables import TONES
+
+SLACK: Frames = 2  # by which two hearings of one syllable may differ
+
+
+class TimedSyllables(NamedTuple):
+    """Toneless syllables, and the middle frame of each."""
+
+    frames: Ints
+    bases: Ints
+
+    def between(self, first: Frames, end: Frames) -> "TimedSyllables":
+        inside = (self.frames >= first) & (self.frames < end)
+        return TimedSyllables(self.frames[inside], self.bases[inside])
+
+
+def timed_syllables(sets: np.ndarray) -> TimedSyllables:
+    """The first pass's best syllables in a network's sets, whatever text was mixed in since."""
+    spoken = sets[sets["path"] < EMPTY]
+    middles = (spoken["start"].astype(np.int64) + spoken["end"]) // 2
+    return TimedSyllables(middles, spoken["path"].astype(np.int64) // TONES)
+
+
+def _distances(first: TimedSyllables, second: TimedSyllables, offset: Frames) -> Ints:
+    """For each of the first's syllables, the frames to the nearest like one of the second."""
+    far = 1 << 40  # beyond any time, so that a key's neighbours are syllables of its own kind
+    keys = np.sort(np.r_[-2 * far, second.bases.astype(np.int64) * far + second.frames, far << 20])
+    wanted = first.bases.astype(np.int64) * far + first.frames + offset
+    after = np.searchsorted(keys, wanted)
+    return np.minimum(keys[after] - wanted, wanted - keys[after - 1])
+
+
+def agreeing(first: TimedSyllables, second: TimedSyllables, offset: Frames) -> NDArray[np.bool_]:
+    """Which of the first's syllables the second has too, `offset` frames later."""
+    return _distances(first, second, offset) <= SLACK
+
+
+def agreement(first: TimedSyllables, second: TimedSyllables, offset: Frames) -> float:
+    """The share of syllables that agree, counted against the stretch that has more."""
+    return float(agreeing(first, second, offset).sum() / max(len(first[0]), len(second[0]), 1))
+
+
+def best_offset(
+    first: TimedSyllables, second: TimedSyllables, near: Frames, within: Frames
+) -> Frames:
+    """The offset at which like syllables lie closest. Of equally good ones, that nearest `near`."""
+    steps = sorted(range(-within, within + 1), key=abs)
+    misses = [np.minimum(_distances(first, second, near + s), SLACK + 1).sum() for s in steps]
+    return near + steps[int(np.argmin(misses))]
