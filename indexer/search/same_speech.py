@@ -44,14 +44,19 @@ def _distances(first: TimedSyllables, second: TimedSyllables, offset: Frames) ->
     return np.minimum(keys[after] - wanted, wanted - keys[after - 1])
 
 
-def agreeing(first: TimedSyllables, second: TimedSyllables, offset: Frames) -> NDArray[np.bool_]:
+def agreeing(
+    first: TimedSyllables, second: TimedSyllables, offset: Frames, slack: Frames = SLACK
+) -> NDArray[np.bool_]:
     """Which of the first's syllables the second has too, `offset` frames later."""
-    return _distances(first, second, offset) <= SLACK
+    return _distances(first, second, offset) <= slack
 
 
-def agreement(first: TimedSyllables, second: TimedSyllables, offset: Frames) -> float:
+def agreement(
+    first: TimedSyllables, second: TimedSyllables, offset: Frames, slack: Frames = SLACK
+) -> float:
     """The share of syllables that agree, counted against the stretch that has more."""
-    return float(agreeing(first, second, offset).sum() / max(len(first[0]), len(second[0]), 1))
+    most = max(len(first.frames), len(second.frames), 1)
+    return float(agreeing(first, second, offset, slack).sum() / most)
 
 
 def best_offset(
