@@ -1,29 +1,30 @@
 """What an archive's recordings say, and what scripts and people say they do."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
-from indexer.archive.base import ArchiveBase
+from indexer.archive.base import ArchiveBase, update_postings_if_free
 from indexer.store import corrections, passages, recordings, scripts, tracks, transcripts, turns
 from indexer.store.corrections import SPEAKER, TEXT, Correction
 from indexer.store.scripts import ScriptMatch
-from indexer.texts import corrections as correcting
-from indexer.texts import uploads
 from sdr.common.time import Seconds
-from sdr.lattice.network import Network
-from sdr.text.transcription import Transcription
 
 if TYPE_CHECKING:
     from indexer.texts.mishearings import Suggestions
+    from sdr.lattice.network import Network
+    from sdr.text.transcription import Transcription
+
+Result = TypeVar("Result")
 
 
 class Texts(ArchiveBase):
-    def network(self, name: str, track: int = 0) -> Network:
+    def network(self, name: str, track: int = 0) -> "Network":
         """The confusion network of one of a recording's tracks; 0 is the main one."""
         with self.database.reading() as db:
             recording = recordings.get(db, name).id
             return passages.network(db, recording, tracks.get(db, recording, track).number)
 
-    def transcript(self, name: str | int, lattices: bool = False) -> Transcription:
+    def transcript(self, name: str | int, lattices: bool = False) -> "Transcription":
         """The stored transcript, with its script and corrections. Nothing is decoded."""
         with self.database.reading() as db:
             return transcripts.transcription(db, recordings.get(db, name), lattices)
@@ -38,16 +39,23 @@ class Texts(ArchiveBase):
         self, name: str | int, data: bytes, file_name: str, encoding: str = "utf-8"
     ) -> ScriptMatch:
         """Gives a recording a script, subtitles or another recognizer's transcript."""
-        return uploads.upload(self.database, name, data, file_name, encoding)
+        from indexer.texts.uploads import upload
+
+        return self._edit(upload, name, data, file_name, encoding)
 
     def remove_script(self, name: str | int) -> None:
-        uploads.remove(self.database, name)
+        """A text that lies beside the recording stays off until its file changes."""
+        from indexer.texts.uploads import remove
+
+        self._edit(remove, name)
 
     def correct(
         self, name: str | int, start: Seconds, end: Seconds, text: str, was: str, track: int = 0
     ) -> Correction:
         """Puts `text` in place of a stretch. Raises Conflict unless that still reads `was`."""
-        return correcting.correct(self.database, name, track, (start, end), TEXT, was, text)
+        from indexer.texts.corrections import correct
+
+        return self._edit(correct, name, track, (start, end), TEXT, was, text)
 
     def name_speaker(
         self,
@@ -59,7 +67,9 @@ class Texts(ArchiveBase):
         track: int = 0,
     ) -> Correction:
         """Says who speaks in a stretch. Raises Conflict unless its first speaker is still `was`."""
-        return correcting.correct(self.database, name, track, (start, end), SPEAKER, was, speaker)
+        from indexer.texts.corrections import correct
+
+        return self._edit(correct, name, track, (start, end), SPEAKER, was, speaker)
 
     def corrections(self, name: str | int) -> list[Correction]:
         """Those of words and of speakers, oldest first."""
@@ -68,16 +78,25 @@ class Texts(ArchiveBase):
 
     def undo(self, name: str | int, correction: int) -> None:
         """Takes back a correction, given by its id. Raises Conflict if a later one lies over it."""
-        correcting.undo(self.database, name, correction)
+        from indexer.texts.corrections import undo
+
+        self._edit(undo, name, correction)
 
     def same_mishearings(self, name: str | int, correction: int) -> "Suggestions":
         """Other places in the archive that have the words which a correction replaced."""
+        from indexer.texts.corrections import find
         from indexer.texts.mishearings import same_mishearings
 
         with self.database.reading() as db:
-            return same_mishearings(self.searcher, correcting.find(db, name, correction))
+            return same_mishearings(self.searcher, find(db, name, correction))
 
     def speakers(self) -> dict[str, Seconds]:
         """How long each named speaker speaks in the whole archive, the longest first."""
         with self.database.reading() as db:
             return turns.speakers(db)
+
+    def _edit(self, change: Callable[..., Result], *arguments: object) -> Result:
+        """An edit never waits for a running `index`, which will then write its postings."""
+        result = change(self.database, *arguments)
+        update_postings_if_free(self.database)
+        return result

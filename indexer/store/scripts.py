@@ -1,15 +1,15 @@
 """Each recording's script, as it was read. It outlives decoding the recording again."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict, astuple, dataclass, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from indexer.store import recordings
 from indexer.store.part import Frame, Imported, Part
 from indexer.store.snapshot import Row, Snapshot
-from sdr.lattice.network import Source
-from sdr.text.script import Paragraph, Script, check_length
+
+if TYPE_CHECKING:
+    from sdr.text.script import Script
 
 SCHEMA = """
 CREATE TABLE scripts (
@@ -45,37 +45,27 @@ class ScriptRow:
     files: str  # the names, sizes and times of all the texts that lay there then
     matched: float = 0.0
     covered: float = 0.0
-    content: str = ""  # from `packed`; empty if a person took it off while its file stays
+    content: str = ""  # from Script.pack; empty if a person took it off while its file stays
 
     @property
     def match(self) -> ScriptMatch:
         return ScriptMatch(self.file, self.matched, self.covered)
 
     @property
-    def script(self) -> Script | None:
-        if not self.content:
-            return None
-        source, rows = json.loads(self.content)
-        paragraphs = [
-            Paragraph(str(text), name and str(name), str(label)) for text, name, label in rows
-        ]
-        check_length(sum(len(paragraph.text) for paragraph in paragraphs))
-        return Script(
-            paragraphs, Source.RECOGNIZER if source == Source.RECOGNIZER else Source.SCRIPT
-        )
+    def script(self) -> "Script | None":
+        from sdr.text.script import Script
 
-
-def packed(script: Script) -> str:
-    return json.dumps([script.source, script.paragraphs], ensure_ascii=False, separators=(",", ":"))
+        return Script.unpack(self.content) if self.content else None
 
 
 def find(db: Snapshot, recording: int) -> ScriptRow | None:
-    rows = db.select("scripts", "WHERE recording = ?", (recording,))
-    return next((ScriptRow(*row) for row in rows), None)
+    row = db.find("scripts", recording=recording)
+    return ScriptRow(*row) if row else None
 
 
 def origins(db: Snapshot) -> dict[int, tuple[str, str]]:
     """Each script's `beside` and `files`, by recording, without reading its content."""
+    db.verify("scripts")
     rows = db.execute("SELECT recording, beside, files FROM scripts")
     return {recording: (beside, files) for recording, beside, files in rows}
 

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from indexer.store import recordings
 from indexer.store.part import Frame, Imported, Part
 from indexer.store.snapshot import Row, Snapshot
 from sdr.common.time import Seconds
-from sdr.text.tokens import Token
+
+if TYPE_CHECKING:
+    from sdr.text.tokens import Token
 
 SCHEMA = """
 CREATE TABLE turns (
@@ -35,6 +37,7 @@ class Turn(NamedTuple):
 
 def speakers(db: Snapshot) -> dict[str, Seconds]:
     """How long each one speaks in the whole archive, the longest first."""
+    db.verify("turns")
     totals = "SELECT speaker, round(sum(end - start), 2) FROM turns GROUP BY 1 ORDER BY 2 DESC, 1"
     return dict(db.execute(totals))
 
@@ -45,7 +48,7 @@ def of_speakers(db: Snapshot, names: Iterable[str]) -> list[Turn]:
     return list(map(Turn._make, db.select("turns", clauses, (json.dumps(list(names)),))))
 
 
-def write(db: Snapshot, recording: int, track: int, tokens: Sequence[Token]) -> None:
+def write(db: Snapshot, recording: int, track: int, tokens: Sequence["Token"]) -> None:
     """Replaces a track's turns with those of its transcript."""
     db.execute("DELETE FROM turns WHERE recording = ? AND track = ?", (recording, track))
     for speaker, group in groupby(tokens, key=lambda token: token.speaker):

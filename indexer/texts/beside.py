@@ -135,7 +135,7 @@ def _update(
         best = max(tried, key=lambda path: tried[path].covered)
         seen = files if len(readable) == len(texts) else ""  # so that the rest are tried again
         origin = printable(best.name), printable(recording.path), seen
-        row = ScriptRow(recording.id, *origin, content=scripts.packed(readable[best]))
+        row = ScriptRow(recording.id, *origin, content=readable[best].pack())
         row = rebuild(db, recording.id, row, tried[best]) or row
     if row.covered:
         report.applied[recording.name] = row.match

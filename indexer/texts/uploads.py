@@ -25,7 +25,7 @@ def upload(
         laid = overlay(tracks.all_as_heard(db, recording.id), script)
         if not laid.covered:
             raise SdrError(f"{file_name} matches nothing that is said in {recording.name}.")
-        row = ScriptRow(recording.id, file_name, "", "", content=scripts.packed(script))
+        row = ScriptRow(recording.id, file_name, "", "", content=script.pack())
         return (rebuild(db, recording.id, row, laid) or row).match
 
 

@@ -119,7 +119,7 @@ def read_rows(text: str, name: str) -> list[Row]:
         Row(line, [cell.strip().replace(CELL_BREAK, "\n") for cell in cells])
         for line, cells in _split(text, delimiter, name)
     ]
-    rows = [row for row in rows if any(row.cells) and not row.cells[0].startswith("sep=")]
+    rows = [row for row in rows if any(row.cells) and not row.cells[0].startswith(("sep=", "```"))]
     margin = min((next(n for n, cell in enumerate(row.cells) if cell) for row in rows), default=0)
     return [Row(line, cells[margin:]) for line, cells in rows]  # a table may start after column A
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from sdr.common.time import FRAME_RATE, Frames, Seconds
 from sdr.lattice.network import Source
-from sdr.mandarin.words import cut_words
 from sdr.text.tokens import Token
 
 LINE_PAUSE: Frames = FRAME_RATE * 2 // 5  # ends a line at a mark, or in text that has no marks
@@ -97,6 +96,8 @@ def _shortened(tokens: list[Token]) -> Iterator[list[Token]]:
 
 def _merits(tokens: list[Token]) -> list[float]:
     """Of a break before each token."""
+    from sdr.mandarin.words import cut_words
+
     word_ends = set(accumulate(map(len, cut_words("".join(token.written for token in tokens)))))
     offsets = accumulate(len(token.written) for token in tokens)
     merits = [0.0]

@@ -1,5 +1,6 @@
 """A script: someone else's text for a recording, which may be inexact and need have no times."""
 
+import json
 import re
 from typing import NamedTuple
 
@@ -42,6 +43,19 @@ class Paragraph(NamedTuple):
 class Script(NamedTuple):
     paragraphs: list[Paragraph]
     source: Source = Source.SCRIPT
+
+    def pack(self) -> str:
+        """As JSON, for an archive."""
+        return json.dumps([self.source, self.paragraphs], ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def unpack(cls, packed: str) -> "Script":
+        """Checks it too, since it may come from someone else's export."""
+        source, rows = json.loads(packed)
+        paragraphs = [Paragraph(str(t), name and str(name), str(label)) for t, name, label in rows]
+        if source not in (Source.SCRIPT, Source.RECOGNIZER) or not paragraphs:
+            raise ValueError("a script is not valid")
+        return cls(paragraphs, Source(source))
 
 
 def check_length(characters: int) -> None:

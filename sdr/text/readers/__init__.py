@@ -2,10 +2,13 @@
 
 from importlib import import_module
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from sdr.common.errors import SdrError
 from sdr.common.tables import decode
-from sdr.text.script import Script
+
+if TYPE_CHECKING:
+    from sdr.text.script import Script
 
 LARGEST_FILE = 32 << 20  # bytes; JSON with a time for each word needs the room
 
@@ -21,7 +24,7 @@ READERS = {
 SUFFIXES = tuple(READERS)
 
 
-def read_script(data: bytes, file_name: str, encoding: str = "utf-8") -> Script:
+def read_script(data: bytes, file_name: str, encoding: str = "utf-8") -> "Script":
     """The script in a file. Its name's suffix says which kind it is."""
     suffix = PurePath(file_name).suffix.lower()
     if suffix not in READERS:

@@ -58,6 +58,13 @@ def test_subtitles_give_their_words_and_speakers_and_nothing_else(text, name):
     assert said(text, name) == [("王芳", "地铁通了"), ("李明", "很方便。")]
 
 
+def test_a_cue_is_not_given_to_a_speaker_who_may_have_stopped():
+    assert said(f"{VTT}\n00:08.000 --> 00:09.000\n再见", "a.vtt")[-1] == ("", "再见")
+    cue = f"{SRT}\n3\n00:00:08,000 --> 00:00:09,000\n"
+    assert said(f"{cue}- 再见", "a.srt")[-1] == ("", "再见")
+    assert said(f"{cue}再见", "a.srt")[-1] == (None, "再见")
+
+
 @pytest.mark.parametrize(
     "value",
     [
