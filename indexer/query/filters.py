@@ -68,7 +68,7 @@ def _demands(filters: Sequence[Filter]) -> Iterator[tuple[list[Filter], bool]]:
         if not (each.alternative and chains):
             chains.append([])
         chains[-1].append(each)
-    by_field = defaultdict(list)
+    by_field = defaultdict[str, list[Filter]](list)
     for chain in chains:
         if len({each.field == "speaker" for each in chain}) > 1:
             raise QueryError("OR cannot join speaker: to a filter of another kind.")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from indexer.query.initials import of_initials
-from indexer.query.query import latin_key
 from indexer.query.readings import (
     Pronunciation,
     either,
@@ -15,6 +14,7 @@ from indexer.query.readings import (
     of_splits,
     of_wordings,
 )
+from indexer.store.latin_words import latin_key
 from sdr.mandarin.english import is_english
 from sdr.mandarin.numerals import number_in_context
 from sdr.mandarin.pinyin import ANY_TONE, Reading, letters_and_tones, shortest_split, split_pinyin
@@ -35,8 +35,8 @@ LETTER_NAMES = dict(
 )
 
 
-class LatinWord(NamedTuple):
-    """One typed word, or a few that are read together."""
+class Interpretation(NamedTuple):
+    """What one typed word, or a few that belong together, is taken for."""
 
     text: str
     sound: Pronunciation | None
@@ -66,7 +66,7 @@ def _is_strange(word: str) -> bool:
     return any(letters[step.start] in "aeo" for step in inner)
 
 
-def read_latin(words: list[str], beside_characters: bool) -> list[LatinWord]:
+def read_latin(words: list[str], beside_characters: bool) -> list[Interpretation]:
     """Words that were typed in a row, since each is evidence of what its neighbours are."""
     english = [is_english(word) and len(word) > 1 and not split_pinyin(word) for word in words]
     for place in [*range(1, len(words)), *reversed(range(len(words) - 1))]:  # happy new *year*
@@ -79,7 +79,12 @@ def read_latin(words: list[str], beside_characters: bool) -> list[LatinWord]:
             word = _read_word(words[place], english[place], romanised, beside_characters)
         found.append(word)
         place += count
-    return found
+    foreign = any(not word.sound and not word.text.islower() for word in found) or any(english)
+    guessed = (foreign and word.doubtful and not word.is_pinyin for word in found)  # *Tim* Cook
+    return [
+        word._replace(sound=None) if drop else word
+        for word, drop in zip(found, guessed, strict=True)
+    ]
 
 
 def _is_romanised(word: str) -> bool:
@@ -89,17 +94,17 @@ def _is_romanised(word: str) -> bool:
     return bool(split_romanised(word) and (given_name or not split_pinyin(word)))
 
 
-def _read_together(words: list[str]) -> tuple[int, LatinWord | None]:
+def _read_together(words: list[str]) -> tuple[int, Interpretation | None]:
     """How many of the first words make one, such as `Hong Kong` or `x w l b`, and that one."""
     for count in (3, 2, 1):
         text = " ".join(words[:count])
         if count <= len(words) and (name := NAMED.get(latin_key(text))):
-            sounds = [of_hanzi(name), of_pinyin(text), of_splits(split_romanised(text))]
-            return count, LatinWord(text, either([sound for sound in sounds if sound]))
+            sounds = [of_hanzi(name), of_pinyin(text) or of_splits(split_romanised(text))]
+            return count, Interpretation(text, either([sound for sound in sounds if sound]))
     spaced = re.match(r"(?i)(?:(?:[zcs]h|[a-z]) ){2,}", " ".join(words) + " ", re.A)
     if spaced and re.search("(?i)[^aeo ]", spaced[0]):
         sound = _abbreviation(spaced[0].replace(" ", ""), alone=True)
-        return spaced[0].count(" "), LatinWord(spaced[0].strip(), sound)
+        return spaced[0].count(" "), Interpretation(spaced[0].strip(), sound)
     return 1, None
 
 
@@ -112,11 +117,13 @@ def _abbreviation(word: str, alone: bool) -> Pronunciation | None:
     return either([sound for sound in sounds if sound]) if any(sounds) else None
 
 
-def _read_word(word: str, english: bool, romanised: bool, beside_characters: bool) -> LatinWord:
+def _read_word(
+    word: str, english: bool, romanised: bool, beside_characters: bool
+) -> Interpretation:
     letters_only = word.isascii() and word.isalpha()
     acronym = letters_only and word.isupper() and len(word) <= LONGEST_ACRONYM
     if english and not acronym:
-        return LatinWord(word, None)
+        return Interpretation(word, None)
     other = of_splits(split_romanised(word)) if len(word) <= LONGEST_WORD else None
     if pinyin := of_pinyin(word):
         strange = _is_strange(word)
@@ -128,27 +135,27 @@ def _read_word(word: str, english: bool, romanised: bool, beside_characters: boo
         elif re.fullmatch("[AEO][0-9]", word):  # A4 is more likely paper than a tone
             sounds.append(in_turn([of_letters(word[0]), _number(word[1])]))
         doubtful = is_english(word) and (strange or (beside_characters and pinyin.syllables > 1))
-        return LatinWord(word, either(sounds), doubtful, is_pinyin=True)
+        return Interpretation(word, either(sounds), doubtful, is_pinyin=True)
     if re.search("[0-9]", word):
-        return LatinWord(word, _of_model_name(word))
+        return Interpretation(word, _of_model_name(word))
     return _read_guess(word, other, romanised)
 
 
-def _read_guess(word: str, other: Pronunciation | None, romanised: bool) -> LatinWord:
+def _read_guess(word: str, other: Pronunciation | None, romanised: bool) -> Interpretation:
     """A word that is neither pinyin nor common English."""
     sure = bool(other) and (romanised or is_distinctive(word))
     if not sure and next(_valid(_swaps(word.lower())), None) and not word.isupper():
-        return LatinWord(word, None)  # a slip, for which there is a suggestion
+        return Interpretation(word, None)  # a slip, for which there is a suggestion
     sounds = [other] if len(word) > 1 else []
     plain = word.replace(".", "")
     if plain.isascii() and plain.isalpha() and not (sure and (len(plain) > 4 or plain.istitle())):
         consonants = not re.search("(?i)[aeiou]", plain)
-        if consonants or not re.search("[a-z][A-Z][a-z]", plain):  # not iPhone or YouTube
-            sounds.append(_abbreviation(plain, alone=consonants or plain.isupper()))
         after_syllable = re.fullmatch("(?i).*[aeiou](ng?)?[^aeiou]{2,3}", plain)
+        if consonants or after_syllable or plain.islower() or plain.isupper():  # not Tom or iPhone
+            sounds.append(_abbreviation(plain, alone=consonants or plain.isupper()))
         sure = sure or consonants or plain.isupper() or bool(after_syllable and plain.islower())
     found = [sound for sound in sounds if sound]
-    return LatinWord(word, either(found) if found else None, doubtful=not sure)
+    return Interpretation(word, either(found) if found else None, doubtful=not sure)
 
 
 def _number(digits: str) -> Pronunciation:

@@ -18,12 +18,12 @@ from indexer.query.query import (
     QueryError,
     Role,
     Span,
-    latin_key,
 )
 from indexer.query.readings import in_turn, joined_spellings
 from indexer.query.runs import Run, read_runs
 from indexer.query.syntax import Alternative, Group, read_operators
 from indexer.query.topics import STOP_WORDS, topic_words
+from indexer.store.latin_words import latin_key
 from sdr.mandarin.english import is_english
 from sdr.mandarin.pinyin import Reading
 
@@ -169,15 +169,15 @@ class _Builder:
 
     def _with_foreign_phrases(self, runs: list[Run]) -> Iterator[Run]:
         """Foreign words in a row are one term, if any transcript has them so."""
-        for foreign, group in groupby(runs, lambda run: run.is_latin and not run.sound):
+        for foreign, group in groupby(runs, lambda r: r.is_latin and (r.doubtful or not r.sound)):
             words = list(group)
             phrase = " ".join(word.text for word in words)
             if not foreign or len(words) == 1:
                 yield from words
             elif self.is_written(latin_key(phrase)):
-                yield words[0]._replace(text=phrase)
+                yield words[0]._replace(text=phrase, sound=None)
             else:  # `new` alone must not be demanded of `happy new year 新年快乐`
-                yield from (Run(w.text, None, True) if is_english(w.text) else w for w in words)
+                yield from (w.by_sound_alone() if is_english(w.text) else w for w in words)
 
     def _may_be_written(self, run: Run) -> bool:
         key = latin_key(run.text)

@@ -1,7 +1,5 @@
 """A parsed query: a graph of readings, the terms marked in it, and the condition on them."""
 
-import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
@@ -10,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from indexer.store.latin_words import latin_key
 from sdr.common.errors import SdrError
 from sdr.mandarin.pinyin import Reading
 
@@ -51,11 +50,6 @@ class Span(NamedTuple):
     @property
     def excluded(self) -> bool:
         return self.role is Role.EXCLUDED
-
-
-def latin_key(text: str) -> str:
-    """The form in which Latin words are compared, so that `Wi-Fi` is `wifi` and `Café` `cafe`."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text).casefold())
 
 
 class LatinTerm(NamedTuple):

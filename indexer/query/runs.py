@@ -48,7 +48,7 @@ class Run(NamedTuple):
     sound: Pronunciation | None
     opens_word: bool  # after a space or punctuation
     kind: _Kind = _Kind.OTHER
-    doubtful: bool = False  # as in `LatinWord`
+    doubtful: bool = False  # as in `Interpretation`
     is_pinyin: bool = False
 
     @property
@@ -58,6 +58,10 @@ class Run(NamedTuple):
     @property
     def is_latin(self) -> bool:
         return self.kind is _Kind.LATIN
+
+    def by_sound_alone(self) -> "Run":
+        """The same run, which is not to be looked up in transcripts."""
+        return self._replace(kind=_Kind.OTHER)
 
 
 def read_runs(text: str) -> list[Run]:

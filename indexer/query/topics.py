@@ -19,7 +19,7 @@ _REQUEST = re.compile(
     "(?<=的)(新闻|报道|报导|消息|节目|录音|内容|片段|段落|故事|采访|访谈|情况|事情?)$"
 )
 # A word's weight is its `rarity` above that of the commonest, up to a limit.
-COMMONEST, HEAVIEST, STOP_WEIGHT = 5.0, 10.0, 0.2
+COMMONEST, HEAVIEST, STOP_WEIGHT = 5.0, 10.0, 0.1
 NUMBER_WEIGHT = 6.0  # also of anything else that is not typed in characters
 
 
