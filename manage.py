@@ -68,7 +68,7 @@ def cli() -> None:
 
 def _demo_command() -> click.Command:
     """It is here because it needs every package."""
-    from indexer.commands import evaluating, indexing
+    from indexer.commands import evaluating
     from sdr.commands import encoder_option
     from webui.commands import address_options, run_server
 
@@ -108,7 +108,7 @@ def _demo_command() -> click.Command:
         report = archive.add(AUDIO, Recipe(encoder=encoder), progress=True)
         if report.failed:
             raise SdrError("The demo corpus is damaged; install sdr again.")
-        indexing.apply_catalogue(archive, indexing.load_catalogue(ITEMS, "utf-8"))
+        archive.apply_catalogue(ITEMS)
         click.get_current_context().invoke(
             evaluating.evaluate,
             archive=archive,

@@ -1,4 +1,4 @@
-"""Looking after an archive: listing, describing, removing and relocating its recordings."""
+"""Looking after an archive: listing, removing and relocating its recordings."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer.archive.base import ArchiveBase, PathLike, update_postings
-from indexer.store import catalogue, failures, recordings, tracks
+from indexer.store import failures, recordings, tracks
 from indexer.store.recordings import Recording, printable
 from sdr.common.errors import SdrError
 
@@ -18,14 +18,6 @@ class Keeping(ArchiveBase):
     def recordings(self, limit: int = -1, offset: int = 0) -> list[Recording]:
         with self.database.reading() as db:
             return list(recordings.every(db, limit, offset))
-
-    def describe(self, name: str | int, /, **entry: str) -> None:
-        """Changes a recording's title, programme, station, date, time or notes."""
-        if unknown := entry.keys() - set(recordings.CATALOGUE_FIELDS):
-            raise SdrError(f"The catalogue has no field {', '.join(sorted(unknown))}.")
-        with self.database.writing() as db:
-            recording = recordings.get(db, name)
-            recordings.write_row(db, catalogue.described(recording, catalogue.checked(entry)))
 
     def status(self) -> dict[str, Any]:
         with self.database.reading() as db:
