@@ -139,8 +139,27 @@ def _clock(found: Found) -> Wordings:
     if second or half or minute[0] == "0" or re.search("[午晚早晨间][上间]? ?$", before):
         return times
     score = [f"{cardinal(hour)[0]}比{cardinal(minute)[0]}"]
-    played = re.search("(比分.?|以|局) ?$", before) or re.match(" ?(战?胜|击败|领先|不敌)", after)
-    return score + times if played else times + score
+    return score + times if _is_score(found) else times + score
+
+
+def _is_score(found: Found) -> bool:
+    before, after = _around(found)
+    return bool(
+        re.search("(比分.?|以|局) ?$", before) or re.match(" ?(.?[胜负败平]|领先|不敌)", after)
+    )
+
+
+@_rule(f"{_MONTH}-{_DAY}(?![-0-9:.%‰])")
+def _score_or_day(found: Found) -> Wordings:
+    """Such as 2-1 or 7-1. A pair that rises is left to be a range."""
+    first, second = int(found[1]), int(found[2])
+    if first < second and "0" not in (found[1][0], found[2][0]):
+        return []
+    score = one_after_another(cardinal(found[1]), ["比"], cardinal(found[2]))
+    day = _month_and_day(found[1], found[2])
+    if found[1][0] == "0" or found[2][0] == "0":
+        return day
+    return score + _named_day(found) if first < 5 or _is_score(found) else _named_day(found) + score
 
 
 @_rule(f"{_NUMBER}(?::{_NUMBER}){{1,3}}")
@@ -154,7 +173,7 @@ def _fraction(found: Found) -> Wordings:
     forms = one_after_another(cardinal(below), ["分之"], cardinal(above))
     if not re.fullmatch(f"{_MONTH}/{_DAY}", found[0]):
         return forms
-    days = _month_and_day(above, below)
+    days = _month_and_day(above, below) + digit_by_digit(above + below)[:1]
     return forms + days if above[0] != "0" and int(above) < int(below) <= 10 else days + forms
 
 

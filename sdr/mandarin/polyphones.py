@@ -1,5 +1,6 @@
 """Every way in which a typed character may have been spoken, on either side of the Strait."""
 
+from collections import Counter
 from functools import cache
 
 from sdr.mandarin.hanzi import character_readings, read_hanzi, readings_in_context
@@ -7,7 +8,9 @@ from sdr.mandarin.syllables import NUMBERS
 
 # Weights beside the likeliest reading's 1.
 TAIWAN, LEADING_SURNAME = 0.95, 0.99
-OTHER_READING, UNLIKELY_READING = 0.3, 0.02  # outside and inside a word that the dictionary lists
+USUAL_READING, OTHER_READING = 0.9, 0.3  # outside the words that pypinyin lists
+UNLIKELY_READING = 0.02  # inside one of them
+USUAL_SHARE = 0.05  # of a character's listed words, that makes their reading a usual one
 
 
 def _table(text: str) -> dict[str, int]:
@@ -53,22 +56,24 @@ CONJUNCTION = _table("和han4")  # Taiwan's, for 和 as a word of its own
 
 
 @cache
-def _living_readings(character: str) -> list[int]:
-    """A character's readings, less the archaic ones that no listed word has."""
+def _living_readings(character: str) -> dict[int, float]:
+    """A character's readings and their weights, less the archaic ones that no listed word has."""
     from pypinyin.constants import PHRASES_DICT
     from pypinyin.contrib.tone_convert import to_tone3
 
     known = character_readings(character)
     if len(known) < 2:
-        return known
-    spellings = {
-        spelling
-        for word, rows in PHRASES_DICT.items()
-        if character in word
-        for spelling in rows[word.index(character)]
+        return dict.fromkeys(known, USUAL_READING)
+    spellings = Counter(
+        rows[word.index(character)][0] for word, rows in PHRASES_DICT.items() if character in word
+    )
+    shares = {
+        NUMBERS.get(to_tone3(spelling, neutral_tone_with_five=True)): count / spellings.total()
+        for spelling, count in spellings.items()
     }
-    used = {NUMBERS.get(to_tone3(each, neutral_tone_with_five=True)) for each in spellings}
-    return [known[0], *(each for each in known[1:] if each in used)] if used else known[:3]
+    used = [each for each in known if each in shares] or known[:3]
+    weights = {s: USUAL_READING if shares.get(s, 0) >= USUAL_SHARE else OTHER_READING for s in used}
+    return weights | {known[0]: USUAL_READING}
 
 
 def weighted_readings(run: str) -> list[dict[int, float]]:
@@ -76,18 +81,18 @@ def weighted_readings(run: str) -> list[dict[int, float]]:
 
     A character that no dictionary can read gets none.
     """
-    rows = zip(run, read_hanzi(run), readings_in_context(run), strict=True)
+    rows = zip(read_hanzi(run), readings_in_context(run), strict=True)
     return [
         {} if likeliest is None else _weights(run, place, likeliest, open_readings)
-        for place, (_, likeliest, open_readings) in enumerate(rows)
+        for place, (likeliest, open_readings) in enumerate(rows)
     ]
 
 
 def _weights(run: str, place: int, likeliest: int, open_readings: list[int]) -> dict[int, float]:
     character = run[place]
     weights = {
-        syllable: OTHER_READING if syllable in open_readings else UNLIKELY_READING
-        for syllable in _living_readings(character)
+        syllable: weight if syllable in open_readings else UNLIKELY_READING
+        for syllable, weight in _living_readings(character).items()
     }
     unlisted = len(open_readings) > 1  # pypinyin found it in no word
     tables = [
@@ -98,6 +103,8 @@ def _weights(run: str, place: int, likeliest: int, open_readings: list[int]) -> 
         (TAIWAN_WORDS.get(run[place : place + 2], {}), TAIWAN),
         (TAIWAN_WORDS.get(run[max(place - 1, 0) : place + 1], {}), TAIWAN),
     ]
-    weights |= {table[character]: weight for table, weight in tables if character in table}
+    for table, weight in tables:
+        if character in table:
+            weights[table[character]] = max(weight, weights.get(table[character], 0))
     weights[likeliest] = 1.0
     return dict(sorted(weights.items(), key=lambda pair: -pair[1]))

@@ -70,6 +70,14 @@ def test_each_way_of_writing_is_read_as_it_is_spoken(text, said):
     assert not parse(text).ignored
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [("益都县", "yi du xian"), ("弗勒利希", "fu le li xi"), ("长片奖", "chang pian jiang")],
+)
+def test_characters_weigh_about_as_much_as_their_pinyin_outside_known_words(text, said):
+    assert sound(text, said) >= 0.9
+
+
 def test_plain_pinyin_is_not_taken_for_another_romanisation():
     assert sound("tai pei", "dai bei") == sound("Chang Ting", "zhang ding") == 0
 
