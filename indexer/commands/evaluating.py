@@ -1,12 +1,13 @@
 """`sdr evaluate` and `sdr qrels`."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from indexer.commands import archive_option, ranking_option, warn
-from sdr.commands import encoding_option, json_option, print_json
+from sdr.commands import encoding_option, json_option
 from sdr.common.errors import plain
 from sdr.common.output import output_option, write_output
 
@@ -23,9 +24,10 @@ if TYPE_CHECKING:
 @click.option("--compare", is_flag=True, help="Set one-best, lattice and network side by side.")
 @click.option("--transcripts", type=Path, help="A table of true text, to report error rates.")
 @click.option("--per-query", is_flag=True, help="List every query.")
-@click.option("--save", is_flag=True, help="Keep the queries and judgements in the archive.")
+@click.option("--save", is_flag=True, help="Keep the files in the archive, under --queries' name.")
 @encoding_option
 @json_option
+@output_option
 def evaluate(
     archive: "Archive",
     queries: Path | None,
@@ -38,27 +40,24 @@ def evaluate(
     save: bool,
     encoding: str,
     as_json: bool,
+    output: Path | None,
 ) -> None:
     """Measure how well queries find the recordings judged relevant."""
-    from indexer.evaluation import comparison, recognition_error, trec
-    from indexer.store import judgements
-    from sdr.common.tables import read_file
+    from indexer.evaluation import comparison, printing, trec
+    from sdr.common.tables import read_table
 
-    if bool(queries) != bool(qrels):
-        raise click.UsageError("--queries and --qrels go together.")
-    archive.check_output(run, (queries, qrels, transcripts))
-    asked = trec.read_queries(read_file(queries, encoding), str(queries)) if queries else None
-    judged = trec.read_qrels(read_file(qrels, encoding), str(qrels)) if qrels else None
+    if bool(queries) != bool(qrels) or (save and not queries):
+        raise click.UsageError("--queries and --qrels go together, and --save needs both.")
+    if run and output and run.resolve() == output.resolve():
+        raise click.UsageError("--run and --output must be two files.")
+    for target in (run, output):
+        archive.check_output(target, (queries, qrels, transcripts))
+    asked = trec.read_queries(read_table(queries, encoding), str(queries)) if queries else None
+    judged = trec.read_qrels(read_table(qrels, encoding), str(qrels)) if qrels else None
     report: dict[str, Any] = {}
     if transcripts:
-        truth = recognition_error.read_transcripts(
-            read_file(transcripts, encoding), str(transcripts)
-        )
-        with archive.database.reading() as db:
-            report["syllable_error"] = recognition_error.error_rates(db, truth)
-        if unknown := report["syllable_error"]["unknown_recordings"]:
-            warn(f"{len(unknown)} transcripts name no recording: {', '.join(unknown[:5])}")
-    if queries or not transcripts:
+        report["syllable_error"] = _error_rates(archive, transcripts, encoding)
+    if queries or run or compare or not transcripts:
         result = archive.evaluate(asked, judged, ranking)
         report |= {**result.as_json(), "ranking": ranking}
         if compare:
@@ -69,52 +68,49 @@ def evaluate(
             warn(warning)
         if run:
             write_output("".join(trec.run_lines(result.run)), run)
-        if save:
-            with archive.database.writing() as db:
-                judgements.save(db, result.queries, result.qrels)
+        if save and queries:
+            archive.save_judgements(queries.name, result.queries, result.qrels)
     if as_json:
-        print_json(report)
+        write_output(json.dumps(report, ensure_ascii=False) + "\n", output)
     else:
-        click.echo(plain("\n".join(_lines(report, per_query))))
+        write_output(plain("\n".join(printing.lines(report, per_query))) + "\n", output)
 
 
-def _lines(report: dict[str, Any], per_query: bool) -> list[str]:
-    def row(name: str, each: dict[str, Any], tail: object = "") -> str:
-        first = each.get("map", each.get("ap"))
-        return f"{name:<12}{first:8.4f}{each['p10']:8.4f}{each['recall']:8.4f}  {tail}".rstrip()
+def _error_rates(archive: "Archive", table: Path, encoding: str) -> dict[str, Any]:
+    from indexer.evaluation.recognition_error import error_rates, read_transcripts
+    from sdr.common.tables import read_table
 
-    lines, heading = [], f"\n{'':<12}{'MAP':>8}{'P@10':>8}{'recall':>8}  "
-    if "map" in report:
-        lines += [f"MAP {report['map']:.4f} over {report['queries']} queries", f"{heading}queries"]
-        groups = {**report["kinds"], "all": report}
-        lines += [row(kind, each, each["queries"]) for kind, each in groups.items()]
-    if per_query and "map" in report:
-        lines += ["", *(row(key, each, each["text"]) for key, each in report["per_query"].items())]
-    if "compare" in report:
-        lines.append(f"{heading}p against the network")
-        for form, each in report["compare"].items():
-            lines.append(row(form, each, f"{each['p_value']:.4f}" if each["p_value"] else ""))
-    if errors := report.get("syllable_error"):
-        lines.append(
-            f"Syllable error: {errors['tonal']:.1%} tonal, {errors['toneless']:.1%} toneless, "
-            f"of {errors['syllables']:,}. Character error: {errors['hanzi']:.1%}."
-        )
-    return lines
+    truth = read_transcripts(read_table(table, encoding), str(table))
+    with archive.database.reading() as db:
+        rates = error_rates(db, truth)
+    if unknown := rates["unknown_recordings"]:
+        warn(f"{len(unknown)} transcripts name no recording: {', '.join(unknown[:5])}")
+    return rates
 
 
 @click.command()
 @archive_option
 @click.option("--queries", is_flag=True, help="Print their queries instead.")
+@click.option("--uploads", is_flag=True, help="List the uploaded and saved sets instead.")
+@click.option("--delete", metavar="NAME", help="Forget one such set. Marks on hits stay.")
 @output_option
-def qrels(archive: "Archive", queries: bool, output: Path | None) -> None:
+def qrels(
+    archive: "Archive", queries: bool, uploads: bool, delete: str | None, output: Path | None
+) -> None:
     """Print the archive's own judgements in TREC form."""
     from indexer.evaluation import trec
-    from indexer.store import judgements
 
+    if queries + uploads + (delete is not None) > 1:
+        raise click.UsageError("Give only one of --queries, --uploads and --delete.")
     archive.check_output(output)
-    with archive.database.reading() as db:
-        asked, judged = judgements.load(db)
-    write_output("".join(trec.query_lines(asked) if queries else trec.qrels_lines(judged)), output)
-
-
-COMMANDS = (evaluate, qrels)
+    if delete is not None:
+        archive.delete_upload(delete)
+        text = plain(f"Deleted {delete}.\n")
+    elif uploads:
+        line = "{}: {:,} queries, {:,} judgements\n"
+        text = plain("".join(line.format(*upload) for upload in archive.uploads()))
+    elif queries:
+        text = "".join(trec.query_lines(archive.judged_queries()))
+    else:
+        text = "".join(trec.qrels_lines(archive.judgements()[1]))
+    write_output(text, output)

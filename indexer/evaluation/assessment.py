@@ -1,20 +1,46 @@
-"""Evaluation by the judgements that an archive keeps."""
+"""Evaluates an archive's search, by given judgements or by its own."""
 
-from collections.abc import Iterable
-from functools import lru_cache
-from typing import Any
+from functools import partial
 
-from indexer.evaluation import comparison, runs, trec
-from indexer.evaluation.runs import DEPTH, Evaluation
-from indexer.query.parsing import Query
-from indexer.search.hits import Hit
+from indexer.evaluation import judged, runs
+from indexer.evaluation.judged import Judged
+from indexer.evaluation.runs import DEPTH, Evaluation, Ranker
+from indexer.query.query import Query
 from indexer.search.searcher import Searcher
-from indexer.store import judgements, recordings
-from indexer.store.judgements import Qrels, Queries
+from indexer.store import recordings
 from indexer.store.snapshot import Snapshot
+from indexer.store.uploads import Qrels, Queries
 from sdr.common.errors import SdrError
 
-MOST_UPLOADED = 2000  # queries
+
+def ranker(searcher: Searcher, db: Snapshot, names: dict[int, str], ranking: str) -> Ranker:
+    """Ranks recordings as search does, but without regard to marks, which are the answers."""
+    searcher.ranking(db, ranking)  # a wrong name is the user's fault, and not each query's
+
+    def rank(query: Query) -> tuple[dict[str, float], dict[str, float]]:
+        found = _recording_scores(searcher, db, query, ranking)
+        scores = {names[number]: score for number, (score, _) in found.items()}
+        return scores, {names[number]: sure for number, (_, sure) in found.items()}
+
+    return rank
+
+
+def _recording_scores(
+    searcher: Searcher, db: Snapshot, query: Query, ranking: str
+) -> dict[int, tuple[float, float]]:
+    among, plan, limit = searcher.allowed(db, query), searcher.plan(db, query), DEPTH
+    wanted = min(DEPTH, recordings.totals(db)[0] if among is None else len(among))
+    while True:
+        scored = searcher.ranking(db, ranking).score(db, plan, limit, among)
+        found: dict[int, tuple[float, float]] = {}
+        columns = scored.recordings, *scored.scores
+        for number, score, sure in zip(*(column.tolist() for column in columns), strict=True):
+            if score > 0:
+                best, surest = found.get(number, (0, 0))
+                found[number] = max(best, score), max(surest, sure)
+        if len(found) >= wanted or len(scored.passages) < limit or limit > searcher.index(db).total:
+            return found
+        limit *= 4
 
 
 def evaluate(
@@ -25,70 +51,62 @@ def evaluate(
 ) -> Evaluation:
     """As `Archive.evaluate`."""
     with searcher.database.reading() as db:
-        if queries is None or qrels is None:
-            queries, qrels = judgements.load(db)
-            if not queries:
-                raise SdrError("The archive holds no judgements; give --queries and --qrels.")
-        names = recordings.names(db)
-
-        def rank(query: Query) -> dict[str, float]:
-            scores = searcher.recording_scores(db, query, DEPTH, ranking)
-            return {names[number]: score for number, score in scores.items()}
-
-        return runs.evaluate(rank, queries, qrels, names.values())
+        return _evaluate(searcher, db, _completed(db, queries, qrels), ranking)
 
 
-def verdicts(db: Snapshot, text: str, hits: Iterable[Hit]) -> dict[Hit, bool]:
-    """Whether each of the hits that have been judged for a query is relevant."""
-    key = judgements.query_id(db, text)
-    judged = judgements.verdicts(db, key) if key else {}
-    return {
-        hit: relevant
-        for hit in hits
-        for start, relevant in judged.get(hit.recording_id, ())
-        if abs(start - hit.start) < judgements.SAME_HIT
-    }
+def _evaluate(searcher: Searcher, db: Snapshot, asked: Judged, ranking: str) -> Evaluation:
+    names = recordings.names(db)
+    answerer = partial(runs.answer, ranker(searcher, db, names, ranking))
+    return runs.evaluate(answerer, asked, names.values(), recordings.totals(db)[1])
 
 
-def report(searcher: Searcher) -> dict[str, Any] | None:
-    """As `evaluate --compare --json` gives, or None with no judgements."""
-    with searcher.database.reading() as db:
-        stamps = tuple(db.stamp(subject) for subject in ("passages", "catalogue", "judgements"))
-        return _report(searcher, stamps)
-
-
-@lru_cache(maxsize=1)
-def _report(searcher: Searcher, stamps: tuple[str, ...]) -> dict[str, Any] | None:
-    with searcher.database.reading() as db:
-        if not judgements.load(db)[0]:
-            return None
-        result = evaluate(searcher)
-        if searcher.index(db).total > comparison.MOST_PASSAGES:
-            return result.as_json()
-        return {**result.as_json(), "compare": comparison.compare(searcher, result, lattices=False)}
+def _completed(db: Snapshot, queries: Queries | None, qrels: Qrels | None) -> Judged:
+    """Takes from the archive whatever was not given."""
+    if queries is not None and qrels is not None:
+        return Judged(queries, qrels)
+    kept = judged.load(db)
+    if not kept.queries:
+        raise SdrError("The archive holds no judgements; give --queries and --qrels.")
+    if queries is None:
+        return kept if qrels is None else Judged(kept.queries, qrels)
+    matched = judged.for_queries(kept, queries)
+    if not matched.qrels:
+        raise SdrError("The archive holds no judgements of these queries; give qrels too.")
+    return matched
 
 
 def average_precision(searcher: Searcher, text: str) -> float | None:
-    """Of one query, if it has judgements."""
+    """The average precision of one query, or None if it has no judgements."""
     with searcher.database.reading() as db:
-        key = judgements.query_id(db, text)
-        queries, qrels = judgements.load(db, key) if key else ({}, {})
-        return evaluate(searcher, queries, qrels).map if queries else None
+        asked = judged.load(db, text)
+        return _evaluate(searcher, db, asked, "default").map if asked.queries else None
 
 
-def upload(searcher: Searcher, queries_text: str, qrels_text: str) -> list[str]:
-    """Keeps them, and returns what is amiss with them."""
-    queries = trec.read_queries(queries_text, "The queries file")
-    if len(queries) > MOST_UPLOADED:
-        raise SdrError(f"At most {MOST_UPLOADED:,} queries may be uploaded.")
-    qrels = trec.read_qrels(qrels_text, "The qrels file")
+def faults(searcher: Searcher, queries: Queries, qrels: Qrels) -> list[str]:
+    """The warnings that evaluating these would give, found without searching."""
     with searcher.database.reading() as db:
 
-        def only_checked(query: Query) -> dict[str, float]:
+        def only_checked(query: Query) -> tuple[dict[str, float], None]:
             searcher.allowed(db, query)  # a wrong filter is refused here
-            return {}
+            return {}, None
 
-        result = runs.evaluate(only_checked, queries, qrels, recordings.names(db).values())
-    with searcher.database.writing() as db:
-        judgements.save(db, result.queries, result.qrels)
-    return result.warnings()
+        answerer, names = partial(runs.answer, only_checked), recordings.names(db).values()
+        return runs.evaluate(answerer, Judged(queries, qrels), names).warnings()
+
+
+# These stay until their callers have moved.
+def verdicts(db, text, hits):  # type: ignore[no-untyped-def]
+    return {hit: each.relevant for hit, each in judged.verdicts(db, text, hits).items()}
+
+
+def report(searcher):  # type: ignore[no-untyped-def]
+    from pkgutil import resolve_name
+
+    return resolve_name("indexer.evaluation.report:Reporter")(searcher).report()
+
+
+def upload(searcher, queries, qrels):  # type: ignore[no-untyped-def]
+    from pkgutil import resolve_name
+
+    archive = resolve_name("indexer.archive:Archive")(searcher.database.folder)
+    return archive.upload_judgements("upload", queries, qrels)

@@ -10,13 +10,14 @@ PERMUTATIONS = 10_000
 
 
 class Measures(NamedTuple):
-    ap: float
-    p10: float
-    recall: float
+    ap: float  # average precision
+    p10: float  # precision at 10
+    recall: float  # in the whole ranking, however unlikely the hits
     curve: list[float]  # interpolated precision at each of RECALL_LEVELS
 
 
 def measure(ranking: Sequence[str], relevant: Collection[str]) -> Measures:
+    """The measures of one query's ranking of recordings, best first."""
     ranks = 1 + np.flatnonzero([name in relevant for name in ranking])
     found, total = np.arange(1, len(ranks) + 1), max(len(relevant), 1)
     precision, recall = found / ranks, found / total
@@ -27,10 +28,19 @@ def measure(ranking: Sequence[str], relevant: Collection[str]) -> Measures:
 
 
 def paired_p_value(first: Sequence[float], second: Sequence[float]) -> float:
-    """Fisher's two-sided randomisation test of the difference in means."""
-    differences, rng = np.subtract(first, second), np.random.default_rng(0)
-    observed, as_large = abs(differences.sum()), 0
-    for _ in range(PERMUTATIONS // 500):
-        sums = rng.choice([-1.0, 1.0], (500, len(differences))) @ differences
-        as_large += int((np.abs(sums) >= observed - 1e-12).sum())
-    return (as_large + 1) / (PERMUTATIONS + 1)
+    """The p-value of the difference in means, by Fisher's two-sided randomisation test."""
+    from scipy.stats import permutation_test
+
+    differences = np.subtract(first, second)
+    differences = differences[differences != 0]  # their signs change nothing
+    if len(differences) < 2:
+        return 1.0
+    test = permutation_test(
+        (differences,),
+        np.sum,
+        permutation_type="samples",
+        n_resamples=PERMUTATIONS,
+        batch=500,
+        random_state=0,
+    )
+    return float(test.pvalue)

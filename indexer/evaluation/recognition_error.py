@@ -21,7 +21,7 @@ COLUMNS = {
 
 
 def read_transcripts(text: str, name: str) -> dict[str, str]:
-    """A recording's rows are joined in the order that they stand."""
+    """Each recording's true text, from a table. Its rows are joined in the order they stand."""
     transcripts: dict[str, str] = {}
     for _, record in read_records(text, name, COLUMNS, tuple(COLUMNS)):
         key = record["recording"]
@@ -30,13 +30,16 @@ def read_transcripts(text: str, name: str) -> dict[str, str]:
 
 
 def character_errors(heard: str, truth: str) -> tuple[int, int]:
-    """The errors, and how many characters there were to get right."""
+    """The edit distance between two texts' Chinese characters, and the length of the truth."""
     first, second = (list("".join(HANZI_RUN.findall(spoken_form(text)))) for text in (heard, truth))
     return edit_distance(first, second), len(second)
 
 
 def error_rates(db: Snapshot, transcripts: dict[str, str]) -> dict[str, Any]:
-    """`tonal` and `toneless` are those of the transcript that `transcribe` prints."""
+    """Syllable and character error rates of the recordings' main tracks, against true texts.
+
+    `tonal`, `toneless` and `hanzi` are the transcript's; `one_best` is the lattice's best path.
+    """
     errors, unknown = Counter[tuple[str, str]](), []
     syllables = characters = wrong_characters = 0
     for name, text in transcripts.items():

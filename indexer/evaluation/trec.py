@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 import numpy as np
 
-from indexer.store.judgements import Qrels, Queries
+from indexer.store.uploads import Qrels, Queries
 from sdr.common.errors import SdrError
-from sdr.common.tables import HEADER_SEARCH, read_rows
+from sdr.common.tables import HEADER_SEARCH, read_rows, tab_line
 
 ID_HEADINGS = {"id", "qid", "query_id", "query id", "queryid", "topic", "编号", "序号"}
 TEXT_HEADINGS = {"text", "query", "pinyin", "hanzi", "title", "查询", "文本", "关键词"}
@@ -16,12 +17,15 @@ TEXT_HEADINGS = {"text", "query", "pinyin", "hanzi", "title", "查询", "文本"
 RankedList = list[tuple[str, float]]
 
 
+@lru_cache(maxsize=1 << 17)
 def encode_name(name: str) -> str:
+    """A name with its spaces and percent signs percent-encoded, so that it is one TREC field."""
     return re.sub(r"[\s%]", lambda found: quote(found[0]), name)
 
 
 def read_queries(text: str, name: str) -> Queries:
-    rows = read_rows(text, name)
+    """A table of ids and texts, with or without a header. `name` is the file's, for messages."""
+    rows, lines = read_rows(text, name), text.split("\n")
     columns, width = (0, 1), 0
     for place, (_, cells) in enumerate(rows[:HEADER_SEARCH]):
         ids, texts = (
@@ -41,11 +45,22 @@ def read_queries(text: str, name: str) -> Queries:
         width = width or len(cells)
         if any(cells[width:]):
             raise SdrError(f"{name}, line {line}: put quotes around text that holds the delimiter.")
+        if _quotes_are_its_own(lines[line - 1], key, query):
+            query = f'"{query}"'
         if queries.setdefault(key, query) != query:
             raise SdrError(f"{name}, line {line}: the id {key} is used for two queries.")
     if not queries:
         raise SdrError(f"{name} holds no queries; each line is an id, a tab and the text.")
     return queries
+
+
+def _quotes_are_its_own(line: str, key: str, query: str) -> bool:
+    """Whether quotes around a tab-separated query ask for a phrase, and do not only wrap a cell.
+
+    Programs wrap either every cell, or only those that hold a quote or a delimiter.
+    """
+    cells = [cell.strip() for cell in line.split("\t")]
+    return key in cells and f'"{query}"' in cells and not re.search('[",;]', query)
 
 
 def read_qrels(text: str, name: str) -> Qrels:
@@ -71,8 +86,8 @@ def read_qrels(text: str, name: str) -> Qrels:
 
 
 def ranked(scores: Mapping[str, float], depth: int) -> RankedList:
-    """As trec_eval would order them: in single precision, and ties by falling name."""
-    rounded = ((name, float(np.float32(score))) for name, score in scores.items())
+    """The best `depth` in trec_eval's order: by single-precision score, ties by falling name."""
+    rounded = zip(scores, np.fromiter(scores.values(), np.float32).tolist(), strict=True)
     return sorted(rounded, key=lambda pair: (pair[1], encode_name(pair[0])), reverse=True)[:depth]
 
 
@@ -89,4 +104,7 @@ def qrels_lines(qrels: Qrels) -> Iterator[str]:
 
 
 def query_lines(queries: Queries) -> Iterator[str]:
-    return (f"{key}\t{text}\n" for key, text in queries.items())
+    """Lines that `read_queries` reads back exactly. A cell is wrapped only if it must be."""
+    for key, text in queries.items():
+        plain = re.fullmatch(r'[^"\t\n][^\t\n]*|"[^",;\t\n]+"', text) and not key.startswith('"')
+        yield f"{key}\t{text}\n" if plain else tab_line((key, text))

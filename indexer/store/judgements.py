@@ -1,118 +1,168 @@
-"""Queries and judgements that are kept in the archive."""
+"""Hits that people marked right or wrong. In exports they share a table with the uploads."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+import json
+from collections.abc import Collection, Iterable, Iterator
+from itertools import count
+from typing import NamedTuple
 
-from indexer.store import recordings
+from indexer.store import recordings, uploads
 from indexer.store.part import Frame, Imported, Part
 from indexer.store.snapshot import Row, Snapshot
+from indexer.store.uploads import Qrels, Queries
 from sdr.common.time import Seconds
 
-WHOLE = -1.0  # in place of a hit's start
-SAME_HIT: Seconds = 0.5  # so that a judgement survives decoding again
+SAME_HIT: Seconds = 0.5  # so that a mark survives decoding again
+WHOLE = -1.0  # in an export, the start of an uploaded judgement, which is of a whole recording
+UNNAMED = "earlier uploads"  # format 1 kept them together
 SCHEMA = """
 CREATE TABLE queries (id TEXT PRIMARY KEY, text TEXT NOT NULL, checksum INTEGER NOT NULL);
 CREATE TABLE judgements (
     query TEXT NOT NULL REFERENCES queries ON DELETE CASCADE,
     recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    start REAL NOT NULL,  -- of the judged hit, or -1 for the recording as a whole
+    track INTEGER NOT NULL,
+    start REAL NOT NULL,
     relevant INTEGER NOT NULL,
     checksum INTEGER NOT NULL,
-    PRIMARY KEY (query, recording, start)
+    PRIMARY KEY (query, recording, track, start)
 );
+CREATE INDEX judgements_by_recording ON judgements (recording);
 """
 
-Queries = dict[str, str]
-Qrels = dict[str, dict[str, int]]  # by query, then by recording
+
+class Place(NamedTuple):
+    """Where a hit begins."""
+
+    recording: int
+    track: int
+    start: Seconds
 
 
-def _tidy(text: str) -> str:
-    return " ".join(text.split())
-
-
-def query_id(db: Snapshot, text: str) -> str | None:
-    rows = db.select("queries", "WHERE text = ? ORDER BY id", (_tidy(text),))
-    return next((key for key, _ in rows), None)
+def queries(db: Snapshot) -> Queries:
+    """The queries that have marks, oldest first."""
+    db.verify("judgements")
+    marked = "WHERE id IN (SELECT query FROM judgements) ORDER BY rowid"
+    return dict(db.select("queries", marked))
 
 
 def add_query(db: Snapshot, text: str, wanted: str = "") -> str:
-    """Returns its id: `wanted`, unless another query has that."""
-    text = _tidy(text)
-    if not wanted and (known := query_id(db, text)):
-        return known
-    key, number = wanted or "q1", 1
-    while db.execute("SELECT 1 FROM queries WHERE id = ? AND text != ?", (key, text)).fetchone():
-        number += 1
-        key = f"{wanted}_{number}" if wanted else f"q{number}"
-    db.put("queries", (key, text), "DO NOTHING")
-    return key
+    """The id of the query with that text. A new one gets `wanted`, if that is free."""
+    texts = dict(db.select("queries"))
+    for key, known in texts.items():
+        if known == text:
+            return key
+    if not wanted or wanted in texts:
+        wanted = next(key for number in count(1) if (key := f"q{number}") not in texts)
+    db.put("queries", (wanted, text))
+    return wanted
 
 
-def record(db: Snapshot, key: str, recording: int, start: Seconds, relevant: int | None) -> None:
-    """None takes a judgement back."""
-    db.execute(
-        "DELETE FROM judgements WHERE query = ? AND recording = ? AND abs(start - ?) < ?",
-        (key, recording, start, SAME_HIT),
-    )
-    if relevant is not None:
-        db.put("judgements", (key, recording, start, relevant))
+def marks(db: Snapshot, key: str) -> dict[Place, bool]:
+    """Whether each marked hit of a query is right."""
+    rows = db.select("judgements", "WHERE query = ?", (key,))
+    return {Place(*place): grade > 0 for _, *place, grade in rows}
+
+
+def unmark(db: Snapshot, key: str, place: Place) -> bool:
+    """Takes a query's mark off a hit, and returns whether it had one."""
     db.renew("judgements")
+    near = "query = ? AND recording = ? AND track = ? AND abs(start - ?) < ?"
+    return db.execute(f"DELETE FROM judgements WHERE {near}", (key, *place, SAME_HIT)).rowcount > 0
 
 
-def save(db: Snapshot, queries: Queries, qrels: Qrels) -> None:
-    """Adds to what is kept. Judgements of unknown queries and recordings are passed over."""
-    numbers = {name: number for number, name in recordings.names(db).items()}
-    for wanted in sorted(queries.keys() & qrels):
-        key = add_query(db, queries[wanted], wanted)
-        for name, grade in qrels[wanted].items():
-            if name in numbers:
-                record(db, key, numbers[name], WHOLE, grade)
+def mark(db: Snapshot, key: str, place: Place, relevant: bool) -> None:
+    unmark(db, key, place)
+    db.put("judgements", (key, *place, relevant))
 
 
-def _named(db: Snapshot, only: str | None = None) -> Iterator[Row]:
-    """Each judgement's query, its text, the recording's name, the start and the grade."""
-    clauses, values = ("WHERE query = ?", [only]) if only else ("", [])
-    rows = list(db.select("judgements", f"{clauses} ORDER BY query, recording, start", values))
-    texts = {row[0]: row[1] for row in db.select("queries", "WHERE id = ?" * bool(only), values)}
-    names = {number: recordings.get(db, number).name for number in {row[1] for row in rows}}
-    return ((key, texts[key], names[number], start, grade) for key, number, start, grade in rows)
+def count_in(db: Snapshot, numbers: Collection[int]) -> int:
+    """How many marks these recordings have."""
+    db.verify("judgements")
+    among = "SELECT count(*) FROM judgements WHERE recording IN (SELECT value FROM json_each(?))"
+    return db.execute(among, (json.dumps(list(numbers)),)).fetchone()[0]
 
 
-def load(db: Snapshot, only: str | None = None) -> tuple[Queries, Qrels]:
-    """A recording is relevant if any of its hits is. Judged hits overrule an uploaded grade."""
-    queries: Queries = {}
-    qrels: Qrels = {}
-    for key, text, name, _, grade in sorted(_named(db, only), key=_precedence):
-        queries[key] = text
-        qrels.setdefault(key, {})[name] = grade
-    return queries, qrels
-
-
-def _precedence(row: Row) -> Row:
-    key, _, name, start, grade = row
-    return key, name, start != WHOLE, grade
-
-
-def verdicts(db: Snapshot, key: str) -> dict[int, list[tuple[Seconds, bool]]]:
-    """By recording: the start of each judged hit of a query, and whether it is relevant."""
-    found = defaultdict(list)
-    for _, recording, start, grade in db.select("judgements", "WHERE query = ?", (key,)):
-        found[recording].append((start, grade > 0))
-    return found
+def _exported(db: Snapshot) -> Iterator[Row]:
+    names = recordings.names(db)
+    for key, text in queries(db).items():
+        for (number, track, start), relevant in marks(db, key).items():
+            yield key, text, names[number], start, int(relevant), track, ""
+    for upload, asked, qrels in uploads.contents(db):
+        for key, grades in qrels.items():
+            for name, grade in grades.items():
+                yield key, asked[key], name, WHOLE, grade, 0, upload
 
 
 def _merge(db: Snapshot, rows: list[Row], imported: Imported) -> None:
-    for key, text, name, start, grade in rows:
-        judged = add_query(db, text, key), imported.ids[name], start, grade
-        db.put("judgements", judged, "DO NOTHING")
+    _add(db, rows, imported.ids)
+
+
+def _add(db: Snapshot, rows: list[Row], ids: dict[str, int]) -> None:
+    """Adds rows in the form of an export. The archive's own marks and uploads overrule them."""
+    keys: dict[str, str] = {}
+    for key, text, name, start, grade, track, _ in rows:
+        if start != WHOLE:
+            keys[text] = keys.get(text) or add_query(db, text, key)
+            db.put("judgements", (keys[text], ids[name], track, start, grade), "DO NOTHING")
     db.renew("judgements")
+    names = recordings.names(db)
+    renamed = {name: names[number] for name, number in ids.items()}
+    _merge_uploads(db, (row for row in rows if row[3] == WHOLE), renamed)
+
+
+def _merge_uploads(db: Snapshot, rows: Iterable[Row], renamed: dict[str, str]) -> None:
+    theirs: dict[str, tuple[Queries, Qrels]] = {}
+    for key, text, name, _, grade, _, upload in rows:
+        asked, qrels = theirs.setdefault(upload or UNNAMED, ({}, {}))
+        asked[key] = text
+        qrels.setdefault(key, {})[renamed.get(name, name)] = grade
+    ours = {name: (asked, qrels) for name, asked, qrels in uploads.contents(db)}
+    for name, content in reversed(theirs.items()):
+        if content not in ours.values():
+            spellings = (f"{name}~{number}" if number > 1 else name for number in count(1))
+            free = next(each for each in spellings if each not in ours)
+            uploads.save(db, free, *content, overruling=False)
+            ours[free] = content
 
 
 def _from_format_1(db: Snapshot) -> None:
-    for table in ("queries", "judgements"):
-        for row in db.execute(f"SELECT * FROM old_{table}"):
-            db.put(table, row)
+    rows = db.execute(
+        "SELECT query, text, name, start, relevant, 0, '' FROM old_judgements "
+        "JOIN old_queries ON query = old_queries.id JOIN recordings ON recording = recordings.id "
+        "ORDER BY query"
+    )
+    ids = {name: number for number, name in recordings.names(db).items()}
+    _add(db, rows.fetchall(), ids)
 
 
-_COLUMNS = {"query": str, "text": str, "recording": str, "start": float, "relevant": int}
-PART = Part(SCHEMA, _from_format_1, (Frame("judgements", _COLUMNS, _named, _merge),))
+_COLUMNS = {
+    "query": str,
+    "text": str,
+    "recording": str,
+    "start": float,
+    "relevant": int,
+    "track": int,
+    "upload": str,
+}
+PART = Part(
+    SCHEMA + uploads.SCHEMA, _from_format_1, (Frame("judgements", _COLUMNS, _exported, _merge),)
+)
+
+
+# These stay until their callers have moved.
+def save(db: Snapshot, asked: Queries, qrels: Qrels) -> None:
+    uploads.save(db, "upload", asked, qrels)
+
+
+def record(db: Snapshot, key: str, recording: int, start: Seconds, relevant: bool | None) -> None:
+    unmark(db, key, Place(recording, 0, start))
+    if relevant is not None:
+        mark(db, key, Place(recording, 0, start), relevant)
+
+
+def load(db: Snapshot) -> tuple[Queries, Qrels]:
+    asked: Queries = {}
+    qrels: Qrels = {}
+    for key, text, name, _, grade, *_ in _exported(db):
+        asked[key] = text
+        qrels.setdefault(key, {})[name] = max(grade, qrels.get(key, {}).get(name, 0))
+    return asked, qrels
