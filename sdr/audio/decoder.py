@@ -61,8 +61,9 @@ class Decoder:
     def _events(self, first: Part) -> Iterator[Event]:
         jumpy = first.container.format.flags & av.format.Flags.ts_discont.value
         longest_gap = LONGEST_BROADCAST_GAP if jumpy and first.format != "ogg" else MOST_SILENCE
-        origin = (first.container.start_time or 0) * SAMPLE_RATE // av.time_base
-        yield ClockStart(None if self.resumed else origin, longest_gap)
+        stated = first.container.start_time, first.container.duration
+        origin, length = ((time or 0) * SAMPLE_RATE // av.time_base for time in stated)
+        yield ClockStart(None if self.resumed else origin, longest_gap, length)
         yield from self._decode(first, self.resumed.run_up if self.resumed else [])
         for start in self._later_starts(first):
             try:

@@ -1,12 +1,15 @@
 """Notices when less of a stream was decoded than its file holds or announces."""
 
+import contextlib
 import re
 from pathlib import Path
 
 import av
 
+from sdr.audio.containers import open_media
 from sdr.audio.formats import bytes_at
 from sdr.audio.packets import Part
+from sdr.common.errors import MediaError
 from sdr.common.time import SAMPLE_RATE, Samples, clock
 
 LEAST_OMISSION: Samples = 2 * SAMPLE_RATE  # headers are seldom exact
@@ -14,6 +17,7 @@ LEAST_UNREAD_SHARE = 0.03
 INDEX_SHARE = 0.25  # of an MP4 file, which its index may take
 # For these FFmpeg reads the length. For others it may guess, from the size or the last timestamp.
 EXACT_LENGTH_FORMATS = {"mov", "matroska", "flac", "aiff", "avi", "caf", "asf", "wv", "ape", "tta"}
+LOOKS = 8  # into a transport stream, for tracks that begin late
 UNKNOWN_RIFF_SIZE = 0x7FFF0000  # and above: what programs write that cannot seek back
 TRAILER = re.compile(rb"TAG|APETAGEX|LYRICS|ID3|[\0 ]?[A-Za-z_][\w ]{3}.{3}\0", re.S)  # or a chunk
 
@@ -34,6 +38,19 @@ def find_omission(path: Path, first: Part, decoded: Samples, reached: int) -> st
         and not _is_trailer(bytes_at(path, reached, 16), bytes_at(path, size - unread // 2, 4096))
     ):
         return f"the last {unread / size:.0%} of the file, after {length}, cannot be decoded"
+    return None
+
+
+def find_late_track(path: Path, count: int) -> str | None:
+    """A clause, if a transport stream that opens with `count` audio streams has more later on."""
+    size = path.stat().st_size
+    for start in range(0, size, max(size // LOOKS, 1 << 16))[1:]:
+        with contextlib.suppress(MediaError), open_media(path, start, "mpegts") as container:
+            sounding = [
+                each for each in container.streams.audio if each.codec_context and each.rate
+            ]
+            if len(sounding) > count:
+                return "an audio track that begins after the others is left out"
     return None
 
 

@@ -84,6 +84,19 @@ class Part:
             raise MediaError(f"reading stopped midway: {error.strerror}") from error
 
 
+def continues_another(path: Path, stream: int) -> bool:
+    """Whether a transport stream's audio stream is only an earlier one under a new identifier."""
+    part = Part(path, stream)
+    with part.container:
+        start = next(filter(None, map(part.byte_of, part)), 0)
+        identifier = part.stream.id
+    if start < path.stat().st_size // 100:
+        return False
+    with contextlib.suppress(MediaError), open_media(path, start, "mpegts") as later:
+        return identifier in [each.id for each in later.streams.audio[:stream]]
+    return False
+
+
 class Resumed(NamedTuple):
     part: Part
     run_up: list[Any]  # the packets before its first

@@ -11,6 +11,8 @@ from sdr.audio.channels import Block, Mixer, select
 from sdr.audio.containers import open_media
 from sdr.audio.decoder import UNDECODABLE, Decoder
 from sdr.audio.isolation import isolated_items
+from sdr.audio.omissions import find_late_track
+from sdr.audio.packets import continues_another
 from sdr.audio.timeline import SeekPoint, Timeline
 from sdr.common.arrays import Floats
 from sdr.common.errors import MediaError
@@ -61,14 +63,15 @@ class Audio:
 
 def _decode_streams(path: Path, first_only: bool) -> Iterator[Block | list[Timeline]]:
     """Each stream is read by itself, so memory does not depend on how they are interleaved."""
-    count = 1
+    count, is_broadcast = 1, False
     if not first_only:
         with open_media(path) as container:
-            count = len(container.streams.audio)
+            count, is_broadcast = len(container.streams.audio), container.format.name == "mpegts"
     if count > MOST_STREAMS:
         raise MediaError(f"it is over the limit of {MOST_STREAMS} audio tracks")
     decoders = [Decoder(path, stream) for stream in range(count)]
-    blocks, sent = [iter(decoder) for decoder in decoders], dict.fromkeys(range(count), 0)
+    blocks = [iter(decoder) for decoder in decoders]
+    sent = {n: 0 for n in range(count) if not (n and is_broadcast and continues_another(path, n))}
     while sent:
         stream = min(sent, key=sent.__getitem__)
         try:
@@ -85,6 +88,8 @@ def _decode_streams(path: Path, first_only: bool) -> Iterator[Block | list[Timel
     timelines = [decoder.timeline for decoder in decoders]
     if not any(timeline.position for timeline in timelines):
         raise MediaError(next(iter(timelines[0].omissions), UNDECODABLE))
+    if is_broadcast and (omission := find_late_track(path, count)):
+        timelines[0].omissions.append(omission)
     yield timelines
 
 

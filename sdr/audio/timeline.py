@@ -56,6 +56,7 @@ class ClockStart(NamedTuple):
 
     stamp: Samples | None  # of this moment; None for that of the next frame
     longest_gap: Samples  # a longer jump takes no time, unless enough bytes were lost with it
+    longest_wait: Samples = 0  # for a stream that begins after the others
 
 
 Event = Decoded | Gap | ClockStart
@@ -73,7 +74,8 @@ class Timeline:
     def __post_init__(self) -> None:
         self._origin: Samples | None = None  # the timestamp of position zero
         self._former_origin: Samples | None = None  # before the clock last restarted
-        self._last_stamp = self._longest_gap = self._silence = 0
+        self._start = ClockStart(None, 0)
+        self._last_stamp = self._silence = 0
         self._places = deque[tuple[int, Samples]](maxlen=8)  # the latest bytes and positions
         self._remainder = 0  # of a sample, in parts of the source's rate
 
@@ -82,7 +84,7 @@ class Timeline:
         for event, later in _with_lookahead(events):
             if isinstance(event, ClockStart):
                 self._origin = None if event.stamp is None else event.stamp - self.position
-                self._former_origin, self._longest_gap = None, event.longest_gap
+                self._former_origin, self._start = None, event
             elif isinstance(event, Gap):
                 yield from self._fill(event)
             else:
@@ -128,7 +130,8 @@ class Timeline:
         leads = [ahead + drift for drift in _drifts(decoded, stamp, later)]
         if len(leads) < FEWEST_WITNESSES or min(leads) <= TOLERANCE or not _keeps_time(leads):
             return 0
-        longest = max(self._longest_gap, 2 * self._skipped(later))
+        lost = 2 * self._skipped(later) if self.position else self._start.longest_wait
+        longest = max(self._start.longest_gap, lost)
         if (gap := min(leads)) > min(longest, MOST_SILENCE - self._silence):
             self._origin += gap
             return 0

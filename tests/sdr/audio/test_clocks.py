@@ -121,6 +121,7 @@ def test_a_broadcast_goes_on_under_another_identifier_or_codec(tmp_path, later):
     audio, whole = decoded(tmp_path / "joined.ts")
     assert (len(whole) / RATE, audio.omissions) == (pytest.approx(24, abs=0.3), [])
     assert_plays_in_place(audio, whole, 22)
+    assert {block.stream for block in audio.blocks()} == {0}
 
 
 @pytest.mark.parametrize(
@@ -154,6 +155,21 @@ def test_a_broadcast_clock_that_jumps_far_takes_no_time(tmp_path):
     ]
     (tmp_path / "joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
     assert len(read_audio(tmp_path / "joined.ts")) / RATE == pytest.approx(10, abs=0.3)
+
+
+@pytest.mark.parametrize("counts", [(1, 2), (1, 2, 1)])
+def test_a_track_that_a_broadcast_gains_is_read_in_place_or_reported(tmp_path, counts):
+    with (tmp_path / "joined.ts").open("wb") as joined:
+        for number, count in enumerate(counts):
+            muxer = {"output_ts_offset": str(1 + 36 * number)}
+            part = write_media(tmp_path / "a.ts", [hiss(36)] * count, "mp2", muxer=muxer)
+            joined.write(part.read_bytes())
+    audio = Audio(tmp_path / "joined.ts")
+    starts = [b.start / RATE for b in audio.blocks() if b.stream == 1 and b.samples.any()]
+    if len(counts) == 2:  # FFmpeg looks at the end of a file too
+        assert (starts[0], audio.omissions) == (pytest.approx(36, abs=0.2), [])
+    else:
+        assert audio.omissions == ["an audio track that begins after the others is left out"]
 
 
 def test_sound_past_the_end_of_what_ffmpeg_reads_is_reported(tmp_path):
