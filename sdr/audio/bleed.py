@@ -2,7 +2,7 @@
 
 Two voices share a sound where their harmonics match at some delay. There the worse of them stays
 only if the detector still hears speech once the better one's share is masked out of its spectra.
-The better one gives way only where it is the faint one throughout.
+Where the worse one is much the louder, they change roles.
 """
 
 from itertools import combinations
@@ -28,6 +28,7 @@ MIX_PENALTY: Decibels = (
 )
 OWN_SHARE = 0.3  # of a frame's power, for it to have a sound of its own
 OWN_SPEECH = 0.4  # the detector's chance, with the copy masked out
+HEADROOM = 3  # times a copy's estimated power, which its own sound must exceed
 REVERBERATION = 0.6 ** np.arange(7)  # a sound's power in its own frame and the next ones
 
 
@@ -52,16 +53,19 @@ def silence_copies(
     def rank(voice: Voice) -> Decibels:
         partners = sum(sharing.shared.mean() > 0.1 for sharing in sharings[voice])
         loyal = bool(voice.channels & spoke_before) if spoke_before else voice is voices[0]
-        return MIX_PENALTY * partners - LOYALTY * loyal - voice.merit.max()
+        return MIX_PENALTY * partners - LOYALTY * loyal - np.quantile(voice.merit, 0.98)
 
     ranked = sorted(voices, key=rank)
     for place, voice in enumerate(ranked):
-        better = [s for s in sharings[voice] if s.source in ranked[:place] and s.shared.any()]
-        voice.chances = voice.chances * ~_repeats(voice, better, detector)
+        better = [s for s in sharings[voice] if s.source in ranked[:place]]
+        sources = [s._replace(shared=s.shared & (_lead(voice, s) < LEAD)) for s in better]
+        voice.chances = voice.chances * ~_repeats(voice, sources, detector)
     for place, voice in enumerate(ranked):
-        for sharing in sharings[voice]:
-            if sharing.source in ranked[place:]:
-                voice.chances = voice.chances * ~_is_bleed(voice, sharing)
+        worse = [s for s in sharings[voice] if s.source in ranked[place:]]
+        sources = [
+            s._replace(shared=s.shared & _is_kept(s) & (_lead(voice, s) < -LEAD)) for s in worse
+        ]
+        voice.chances = voice.chances * ~_repeats(voice, sources, detector)
     return ranked
 
 
@@ -78,7 +82,7 @@ def _sharing(voice: Voice, source: Voice, likeness: Floats) -> Sharing:
 
 def _repeats(voice: Voice, sharings: list[Sharing], detector: SpeechDetector) -> np.ndarray:
     """The frames in which it holds the sources' speech and none of its own."""
-    copied = sum((_copied_power(voice, sharing) for sharing in sharings), voice.spectra * 0)
+    copied = sum((_copied_power(voice, s) for s in sharings if s.shared.any()), voice.spectra * 0)
     if not copied.any():
         return np.zeros(len(copied), bool)
     is_own, total = voice.spectra > copied, mean_near(voice.spectra.sum(1), 2)
@@ -100,17 +104,18 @@ def _copied_power(voice: Voice, sharing: Sharing) -> Floats:
         np.roll(power, lag, 0) * share for lag, share in enumerate([1, *REVERBERATION], -1)
     )
     spread += (np.roll(spread, 1, 1) + np.roll(spread, -1, 1)) / 2
-    return 3 * gain * spread * highest_near(sharing.shared, TURN_REACH)[:, None]
+    return HEADROOM * gain * spread * highest_near(sharing.shared, 2)[:, None]
 
 
-def _is_bleed(voice: Voice, sharing: Sharing) -> np.ndarray:
-    """The frames in which it is only a faint trace of speech that the source keeps."""
+def _lead(voice: Voice, sharing: Sharing) -> Floats:
+    """By how many decibels of merit its peak near each frame is above the source's."""
     source = sharing.source.merit[sharing.frames]
-    peak = highest_near(source, TURN_REACH)
-    leads = (voice.merit > highest_near(source, 1) + LEAD) & (voice.merit > peak - 20)
-    is_faint = peak > highest_near(voice.merit, TURN_REACH) + LEAD
-    is_kept = highest_near(sharing.source.chances[sharing.frames] > 0, 2)
-    return sharing.shared & is_faint & is_kept & ~_turns(leads)
+    return highest_near(voice.merit, TURN_REACH) - highest_near(source, TURN_REACH)
+
+
+def _is_kept(sharing: Sharing) -> np.ndarray:
+    """The frames whose source is still taken for speech."""
+    return highest_near(sharing.source.chances[sharing.frames] > 0, 2)
 
 
 def _turns(frames: np.ndarray) -> np.ndarray:
