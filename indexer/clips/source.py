@@ -19,6 +19,8 @@ def audio_problem(recording: Recording, quick: bool = False) -> str | None:
     """
     if not recording.audio:
         return "none"
+    if recording.displaced:
+        return "changed"
     try:
         status = recording.audio_path.stat()
         if recording.audio != recording.path:  # beside a lattice, so nothing is known of it
@@ -68,6 +70,8 @@ def check_times(recording: Recording, start: Seconds, end: Seconds, longest: Sec
 
 def check_audio(recording: Recording) -> None:
     path = printable(recording.audio or recording.path)
+    if recording.displaced:
+        raise MediaError(f"Another recording has taken the place of its audio, at {path}.")
     if (problem := audio_problem(recording)) == "changed":
         raise MediaError(f"{path} has changed since it was indexed; index it again.")
     if problem:

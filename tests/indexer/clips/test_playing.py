@@ -49,3 +49,10 @@ def test_a_file_that_grew_is_played_and_another_longer_one_is_not(tmp_path, add)
     assert clips.audio_problem(recording) is None
     write_media(path, [np.flip(hiss(12))])
     assert clips.audio_problem(recording) == "changed"
+
+
+def test_a_recording_whose_path_another_has_taken_is_not_played(tmp_path, archive, add):
+    recording = add(write_media(tmp_path / "a.wav", [hiss(1)]), displaced=1)
+    assert clips.audio_problem(recording, quick=True) == "changed"
+    with pytest.raises(MediaError, match="Another recording"):
+        clips.read_clip(archive.database, recording, 0, 1, 16000)
