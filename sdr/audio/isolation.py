@@ -31,7 +31,7 @@ class _Child:
     def __init__(self) -> None:
         # Unlike multiprocessing, this neither forks our threads nor runs the user's script again.
         environment = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
-        process = subprocess.Popen(
+        self.process: subprocess.Popen[bytes] = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -39,15 +39,16 @@ class _Child:
             env=os.environ | environment,
             start_new_session=True,  # Ctrl-C and Ctrl-Z are for the parent
         )
-        self.process: Any = process
-        if not self.process.stdout.read(1):
+        self.requests: Any = self.process.stdin
+        self.answers: Any = self.process.stdout
+        if not (self.answers and self.answers.read(1)):
             self.end()
             raise SdrError(f"{sys.executable} could not be started to decode audio.")
 
     def ask(self, request: Any) -> tuple[int, Any]:
         try:
-            _send(self.process.stdin, request)
-            return pickle.load(self.process.stdout)
+            _send(self.requests, request)
+            return pickle.load(self.answers)
         except (EOFError, OSError, pickle.UnpicklingError):
             hung = self.process.wait() == WATCHDOG_STATUS
             raise MediaError(f"the decoder {'hangs' if hung else 'crashes'} on it") from None
