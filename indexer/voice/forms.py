@@ -93,7 +93,9 @@ class Form:
         if draft.command:
             return
         parts = [(name, network)] if name else self._parts(network)
-        for each, scores in [(each, self.fields[each].values(each, part)) for each, part in parts]:
+        rescored = bool(self.directory)
+        answers = {each: self.fields[each].values(each, part, rescored) for each, part in parts}
+        for each, scores in answers.items():
             best = next(iter(scores))
             said_twice = best == next(iter(draft.heard.get(each, {})), None)
             draft.heard[each] = {best: 0.0} if said_twice else scores  # so it beats the directory
