@@ -14,7 +14,7 @@ from indexer.query.catalogue_index import TEXT_FIELDS, CatalogueIndex, words_in
 from indexer.query.filter_syntax import QUOTES
 from indexer.query.query import Filter, QueryError
 from indexer.store import recordings
-from indexer.store.catalogue import read_date
+from indexer.store.dates import read_date
 from indexer.store.recordings import Recording
 from indexer.store.snapshot import Snapshot
 from sdr.common.errors import SdrError
