@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -48,7 +49,8 @@ def parse(text: str, is_written: IsWritten | None = None) -> Query:
     group = read_operators(text, filters)
     query = _Builder(text, is_written).build(group)
     if is_written and not _wants_anything(query) and not _looks_mistyped(query):
-        query = _Builder(text, lambda key: True).build(group)  # a fair question, with no hits
+        unanswered = _Builder(text, lambda key: True).build(group)  # fair to ask, but has no hits
+        query = replace(unanswered, suggestion=query.suggestion)
     query.filters = [each.filter for each in filters]
     if not _wants_anything(query) and not (filters and query.only_filters and not query.ignored):
         raise _nothing_to_find(query)
