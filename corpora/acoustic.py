@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from corpora.features import STEP, Example
 from sdr.common.arrays import Floats
+from sdr.common.files import written_whole
 from sdr.mandarin.syllables import BASES, FINAL_OF, FINALS, INITIAL_OF, INITIALS, NAMES, TONES
 
 WIDTH, HIDDEN, BLOCKS, TAPS = 320, 512, 3, 7
@@ -31,6 +32,7 @@ class Regime(NamedTuple):
 
 
 FRESH = Regime(2e-3, 1, 0.1, 0.15)
+CONTINUED = Regime(7e-4, 1, 0.1, 0.15)
 WIDENED = Regime(1e-3, 0.15, 0.3, 0.3)  # gentle, so as to keep what it has learned
 KNOWN_DROPOUT = 0.35  # how often a widened head must do without the features that it knows
 
@@ -55,6 +57,7 @@ class TrainableHead(nn.Module):
     def __init__(self, features: int) -> None:
         super().__init__()
         self.project, self.known = nn.Linear(features, WIDTH), 0
+        self.regime = FRESH
         self.blocks = nn.Sequential(*(Block() for _ in range(BLOCKS)))
         self.own = nn.Parameter(torch.randn(BLANK + 1 + TONES, WIDTH) * 0.01)
         self.initials = nn.Parameter(torch.randn(len(INITIALS), WIDTH) * 0.03)
@@ -75,10 +78,6 @@ class TrainableHead(nn.Module):
         self.known = self.project.in_features
         wider = functional.pad(self.project.weight.data, (0, features - self.known))
         self.project.weight, self.project.in_features = nn.Parameter(wider), features
-
-    @property
-    def regime(self) -> Regime:
-        return WIDENED if self.known else FRESH
 
     def masked(self, example: Example) -> Tensor:
         features, dropout = torch.from_numpy(example.features).float(), self.regime.feature_dropout
@@ -175,9 +174,8 @@ class Checkpoint:
         return done
 
     def save(self, done: int) -> None:
-        partial = self.path.with_suffix(".partial")
-        torch.save((done, [part.state_dict() for part in self.parts]), partial)
-        partial.replace(self.path)
+        with written_whole(self.path) as partial:
+            torch.save((done, [part.state_dict() for part in self.parts]), partial)
 
 
 def train_head(
@@ -197,7 +195,7 @@ def train_head(
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=decay, fused=True)
     data = [each.features[0, :8].tobytes() for each in examples]
-    run = head, head.own.sum().item(), epochs, data
+    run = head, head.own.sum().item(), head.regime, epochs, data
     checkpoint = Checkpoint(work, run, head, optimiser)
     for epoch in range(checkpoint.resume(), epochs):
         torch.manual_seed(epoch)

@@ -1,6 +1,5 @@
 """Writes an adapted model folder, with only the parts that proved to help."""
 
-import tempfile
 from collections.abc import Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -12,7 +11,7 @@ from corpora.topic import adapt_topic
 from sdr import Recognizer
 from sdr.common.errors import needs_extra
 from sdr.common.tables import read_file
-from sdr.model import Model, write_acoustic
+from sdr.model import NAMES, Model, write_acoustic, write_language
 
 if TYPE_CHECKING:
     from corpora.speaker import SpeakerResult
@@ -32,18 +31,16 @@ def _check(what: str, before: float, after: float) -> Check:
 
 
 def _speaker(
-    model: str, audio: Sequence[Path], table: Path | None, encoding: str
+    model: str, teacher: str, audio: Sequence[Path], table: Path | None, encoding: str
 ) -> "SpeakerResult":
     with needs_extra("train", "Adapting to audio"):
         from corpora import speaker
     files = [
         file for path in audio for file in (sorted(path.iterdir()) if path.is_dir() else [path])
     ]
-    with tempfile.TemporaryDirectory() as features:  # each stretch is heard twice
-        recognizer = Recognizer(model, feature_cache=Path(features))
-        given = speaker.with_text(recognizer, read_corpus(table, encoding) if table else [])
-        stretches = chain(given, speaker.without_text(recognizer, files))
-        return speaker.adapt_speaker(recognizer, list(islice(stretches, speaker.MOST_STRETCHES)))
+    given = speaker.with_text(read_corpus(table, encoding) if table else [])
+    stretches = chain(given, speaker.without_text(Recognizer(teacher), files) if files else [])
+    return speaker.adapt_head(Model.named(model), list(islice(stretches, speaker.MOST_STRETCHES)))
 
 
 def adapt_model(
@@ -52,12 +49,13 @@ def adapt_model(
     texts: Sequence[Path],
     names: Path | None,
     model: str,
+    teacher: str,
     out: Path,
     encoding: str,
 ) -> list[Check]:
     base, checks, languages, weights = Model.named(model), [], {}, None
+    listed = read_file(names, encoding).split() if names else []
     if texts or names:
-        listed = read_file(names, encoding).split() if names else []
         text = read_texts(texts, encoding, names=listed)
         result = adapt_topic(base, text)
         what = (
@@ -66,14 +64,16 @@ def adapt_model(
         checks.append(_check(f"Perplexity of {what}", result.before, result.after))
         languages = result.languages if checks[-1].helps else {}
     if audio or table:
-        heard = _speaker(model, audio, table, encoding)
+        heard = _speaker(model, teacher, audio, table, encoding)
         checks.append(_check("Syllable error of held-back speech", heard.before, heard.after))
         weights = heard.weights if checks[-1].helps else None
     if languages or weights:
         base.copy_to(out)
         for name, language in languages.items():
-            (out / f"{name}.arpa").unlink(missing_ok=True)
-            language.save(out / f"{name}.npz")
+            write_language(out, name, language)
+        if languages and listed:
+            known = dict.fromkeys(base.names + listed)
+            (out / NAMES).write_text("".join(f"{name}\n" for name in known), "utf-8")
         if weights:
             write_acoustic(out, base.encoder, weights)
     return checks

@@ -16,10 +16,16 @@ force_option = click.option("--force", is_flag=True, help="Write into a folder t
 noise_option = click.option(
     "--noise", type=click.Path(True, False, path_type=Path), help="A folder of noises."
 )
+pool_option = click.option(
+    "--pool-after",
+    type=click.IntRange(0),
+    help="The block after which the frame rate halves; lower is faster.",
+)
 work_option = click.option("--work", type=Path, default="work", help="For caches and checkpoints.")
 
 
-def _check_free(out: Path, force: bool, base: str = "default") -> None:
+def _check_out(out: Path, force: bool, base: str | None = None) -> None:
+    """Refuses a folder that is in use, and always that of a model which is read."""
     from sdr.model import NAMED, Model
 
     if out.resolve() in (each.resolve() for each in (Model.named(base).folder, *NAMED.values())):
@@ -57,7 +63,7 @@ def fragments(
     from sdr.lm.fragments import by_length, mine_fragments
     from sdr.model import UNITS, write_manifest
 
-    _check_free(out, force)
+    _check_out(out, force)
     stream, documents = read_texts(texts, encoding).syllables()
     keys = mine_fragments(stream, documents, threshold, top)
     names = [spell_key(key) for key in keys]
@@ -81,6 +87,8 @@ def fragments(
 )
 @noise_option
 @click.option("--whisper", type=click.Choice(["small", "turbo"]), default="small")
+@pool_option
+@click.option("--start", help="Go on from this model's head, with its size of Whisper.")
 @click.option("--extend", is_flag=True, help="Add that encoder to the default model's own.")
 @click.option(
     "--copies", type=click.IntRange(1), default=3, help="Augmented passes over the speech."
@@ -99,7 +107,9 @@ def train(out: Path, force: bool, **options: Any) -> None:
     """Train a model from TABLE, which has the columns path, hanzi and, if known, speaker."""
     with needs_extra("train", "Training"):
         from corpora.training import train_model
-    _check_free(out, force)
+    if options["start"] and options["extend"]:
+        raise click.UsageError("--extend always starts from the default model; leave out --start.")
+    _check_out(out, force, options["start"])
     train_model(out=out, **options)
     click.echo(f"Use it with --model {out}")
 
@@ -113,11 +123,7 @@ def train(out: Path, force: bool, **options: Any) -> None:
 @click.option(
     "--passes", type=click.FloatRange(0, 1000, min_open=True), default=1.0, help="Over the speech."
 )
-@click.option(
-    "--pool-after",
-    type=click.IntRange(0),
-    help="The block after which the frame rate halves; lower is faster.  [default: the model's]",
-)
+@pool_option
 @click.option("--nearby", is_flag=True, help="Let frames attend only nearby, which is faster.")
 @click.option(
     "--keep",
@@ -132,7 +138,7 @@ def tune(out: Path, force: bool, **options: Any) -> None:
     """Fine-tune a model's encoder and head on TABLE, which is as for `train`."""
     with needs_extra("train", "Tuning"):
         from corpora.tuning import tune_model
-    _check_free(out, force, options["model"])
+    _check_out(out, force, options["model"])
     tune_model(out=out, **options)
     click.echo(f"Use it with --model {out}")
 
@@ -143,6 +149,7 @@ def tune(out: Path, force: bool, **options: Any) -> None:
 @click.option("--text", "texts", multiple=True, type=Path, help="Texts on the topic.")
 @click.option("--names", type=Path, help="Names to expect, one a line.")
 @model_option
+@click.option("--teacher", default="accurate", help="The model that transcribes AUDIO.")
 @out_option
 @force_option
 @encoding_option
@@ -153,7 +160,7 @@ def adapt(out: Path, force: bool, as_json: bool, **inputs: Any) -> int:
 
     if not any(inputs[name] for name in ("audio", "table", "texts", "names")):
         raise click.UsageError("Give audio, --table, --text or --names.")
-    _check_free(out, force, inputs["model"])
+    _check_out(out, force, inputs["model"])
     checks = adapt_model(out=out, **inputs)
     written = any(check.helps for check in checks)
     if as_json:

@@ -16,6 +16,7 @@ from corpora.windows import WindowMaker, sample_windows, shuffled, whole_frames
 from sdr.acoustic.encoder import Encoder
 from sdr.acoustic.head import CLIP, standardise
 from sdr.common.arrays import Floats, Ints
+from sdr.common.files import written_whole
 
 SHARD_SENTENCES = 100
 STEP = CLIP / 127  # of the cached int8 values
@@ -81,9 +82,8 @@ class FeatureCache:
             for number, (samples, said) in enumerate(windows):
                 example = example_of(samples, said, self.encoder, self.centre, self.spread)
                 arrays |= {f"{name}{number}": array for name, array in vars(example).items()}
-            with path.with_suffix(".partial").open("wb") as file:
+            with written_whole(path) as partial, partial.open("wb") as file:
                 np.savez(file, allow_pickle=False, **arrays)
-            path.with_suffix(".partial").replace(path)
         return path
 
 

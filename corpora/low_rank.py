@@ -10,7 +10,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from corpora.frozen import FrozenLinear
 from sdr.acoustic.spec import HEAD_WIDTH, UPDATE_PARTS, EncoderSpec
 from sdr.acoustic.weights import EncoderWeights
 from sdr.common.arrays import Floats
@@ -26,10 +25,10 @@ class Update(nn.Module):
     spread: Tensor
     reach: Tensor
 
-    def __init__(self, layer: FrozenLinear, earlier: list[Floats]) -> None:
+    def __init__(self, matrix: Tensor, earlier: list[Floats]) -> None:
         """`earlier` is the `parts` to go on from, if the layer was tuned before."""
         super().__init__()
-        outputs, inputs = layer.outputs, layer.inputs
+        outputs, inputs = matrix.shape
         self.earlier = [torch.from_numpy(part) for part in earlier]
         self.down = nn.Parameter(torch.randn(RANK, inputs))
         self.up = nn.Parameter(torch.zeros(outputs, RANK))
@@ -68,14 +67,14 @@ class TrainableEncoder(nn.Module):
         blocks = [f"layers.{block}" for block in range(max(spec.whisper.taps))]
         self.spec, self.tuned = spec, [f"{block}.{layer}" for block in blocks for layer in LAYERS]
         self.frozen = {
-            name: FrozenLinear(*weights.linear(name), spec.int8 and name != "conv1")
+            name: tuple(map(torch.from_numpy, weights.linear(name)))
             for name in ("conv1", "conv2", *self.tuned)
         }
         norms = (f"{b}.{part}_layer_norm" for b in blocks for part in ("self_attn", "final"))
         self.norms = {name: weights.norm(name) for name in norms}
         self.positions = torch.from_numpy(weights["embed_positions.weight"])
         self.updates = nn.ModuleList(
-            Update(self.frozen[name], spec.update(name)) for name in self.tuned
+            Update(self.frozen[name][0], spec.update(name)) for name in self.tuned
         )
 
     def forward(self, mel: Tensor) -> Tensor:
@@ -102,7 +101,7 @@ class TrainableEncoder(nn.Module):
         return changes
 
     def _linear(self, x: Tensor, name: str) -> Tensor:
-        y = self.frozen[name](x)
+        y = functional.linear(x, *self.frozen[name])
         return self.updates[self.tuned.index(name)](x, y) if name in self.tuned else y
 
     def _normalise(self, x: Tensor, name: str) -> Tensor:

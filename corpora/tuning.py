@@ -112,7 +112,9 @@ def tune_model(
     optimiser = torch.optim.Adam(
         [{"params": part.parameters()} for part in rates], betas=(0.9, 0.98)
     )
-    run = base.identity, spec, passes, [each.syllables for each in training]
+    speech = [(each.path, each.path.stat().st_size, each.syllables) for each in training]
+    noises = [len(each) for each in sounds.noises + sounds.rooms]
+    run = base.identity, spec.file_name, passes, speech, noises
     checkpoint = Checkpoint(work, run, tuned, optimiser)
     for number in (progress := tqdm(range(checkpoint.resume(), len(starts)), "Tuning")):
         for group, rate in zip(optimiser.param_groups, rates.values(), strict=True):

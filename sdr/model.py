@@ -55,6 +55,11 @@ def write_acoustic(folder: Path, encoder: EncoderSpec, head: dict[str, Floats]) 
         partial.write_bytes(save({name: each.copy("C") for name, each in arrays.items()}))
 
 
+def write_language(folder: Path, name: str, language: Language) -> None:
+    (folder / f"{name}.arpa").unlink(missing_ok=True)  # it would be read first
+    language.save(folder / f"{name}.npz")
+
+
 def _manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = dict(json.loads((folder / MANIFEST).read_text("utf-8")))

@@ -10,28 +10,20 @@ from sdr.acoustic.spec import HEAD_WIDTH, EncoderSpec
 from sdr.acoustic.weights import EncoderWeights
 
 
-def build_encoder(
-    spec: EncoderSpec, folder: Path | None = None, probes: bool = False
-) -> onnx.ModelProto:
-    """The graph maps `mel` (1, 4n, bins) to `features` (1, n, width of the tapped blocks).
-
-    With `probes`, each feed-forward layer's input and neurons follow as further outputs.
-    """
+def build_encoder(spec: EncoderSpec, folder: Path | None = None) -> onnx.ModelProto:
+    """The graph maps `mel` (1, 4n, bins) to `features` (1, n, width of the tapped blocks)."""
     graph, whisper = _EncoderGraph(spec, folder), spec.whisper
     x = graph.front("mel")
-    taps, inner = [], {}
+    taps = []
     for block in range(1, max(whisper.taps) + 1):
         if block == spec.pool_after + 1:
             x = graph.average_pairs(x)
         name = f"layers.{block - 1}"
         x = graph.attend(x, name, spec.span(block))
-        neurons = graph.neurons(x, name)
-        inner |= {f"input{block}": x, f"neurons{block}": neurons}
-        x = graph.op("Add", x, graph.linear(neurons, f"{name}.fc2", block in whisper.float_blocks))
+        x = graph.feed_forward(x, name, block in whisper.float_blocks)
         if block in whisper.taps:
             taps.append(x)
-    outputs = {"features": graph.op("Concat", *taps, axis=2)} | (inner if probes else {})
-    return graph.model({"mel": TensorProto.FLOAT}, outputs)
+    return graph.model({"mel": TensorProto.FLOAT}, {"features": graph.op("Concat", *taps, axis=2)})
 
 
 class _EncoderGraph(Graph):

@@ -53,10 +53,11 @@ class Graph:
     def gelu(self, x: str) -> str:
         return self.op("Gelu", x, domain=MICROSOFT)
 
-    def neurons(self, x: str, block: str) -> str:
-        """The activations inside a block's feed-forward layer."""
+    def feed_forward(self, x: str, block: str, exact: bool = False) -> str:
+        """Adds the block's feed-forward layers to `x`. With `exact`, the second is not in int8."""
         normal = self.normalise(x, f"{block}.final_layer_norm")
-        return self.gelu(self.linear(normal, f"{block}.fc1"))
+        neurons = self.gelu(self.linear(normal, f"{block}.fc1"))
+        return self.op("Add", x, self.linear(neurons, f"{block}.fc2", exact))
 
     def model(self, inputs: Mapping[str, int], outputs: Mapping[str, str]) -> onnx.ModelProto:
         """`inputs` gives each one's type, and `outputs` the tensor that each name stands for."""

@@ -31,6 +31,7 @@ class Whisper:
     mel_bins: int
     decoder_blocks: int
     languages: int
+    pool_after: int  # the earliest block after which pooling costs little on real speech
     taps: tuple[int, ...]  # the encoder's blocks that a head hears; the last is its output
     float_blocks: tuple[int, ...]  # their last layer meets activations too large for int8
 
@@ -47,6 +48,7 @@ SMALL = Whisper(
     mel_bins=80,
     decoder_blocks=12,
     languages=99,
+    pool_after=4,
     taps=(9, 12),
     float_blocks=(7,),
 )
@@ -59,6 +61,7 @@ TURBO = Whisper(
     mel_bins=128,
     decoder_blocks=4,
     languages=100,
+    pool_after=16,
     taps=(24, 32),
     float_blocks=(21,),
 )

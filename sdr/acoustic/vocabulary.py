@@ -29,13 +29,14 @@ class Vocabulary:
         chinese = [t for t in self.texts if HANZI_RUN.fullmatch(t.decode(errors="replace"))]
         twins = zip(chinese, simplify(b" ".join(chinese).decode()).encode().split(), strict=True)
         pairs = [(self._numbers[a], self.encode(b, 1)[0]) for a, b in twins if a != b]
-        self._traditional, self._twins = np.array(pairs).T
+        whole = {self._numbers[text] for text in chinese}  # half a character may end as another
+        self._traditional, self._twins = np.array([pair for pair in pairs if pair[1] in whole]).T
 
     def number(self, special: str) -> int:
         return len(self.texts) + self._special.index(special)
 
     def simplified(self, logits: Floats) -> Floats:
-        """Gives each traditional token's share to the token that begins its simplified form."""
+        """Gives a traditional token's share to the token that begins its simplified form."""
         moved = logits.copy()
         np.logaddexp.at(moved, self._twins, logits[self._traditional])
         moved[self._traditional] = -np.inf

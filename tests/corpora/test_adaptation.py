@@ -41,6 +41,7 @@ def test_a_topics_names_are_then_spelled_right(tmp_path, small_model):
         cwd=tmp_path,
     )
     assert json.loads(done.stdout)["written"]
+    assert Model.named(tmp_path / "sdr-model").names == ["郗琲琭"]
     lattice = write_lattice(tmp_path / "a.slf", "xi1 bei4 lu4")
     assert [
         Recognizer(m).transcribe(lattice).text == "郗琲琭"
@@ -58,7 +59,7 @@ def test_text_that_does_not_help_writes_nothing(tmp_path):
     )
 
 
-def test_adapting_to_audio_changes_only_the_first_layer(tmp_path):
+def test_adapting_to_audio_learns_from_its_text(tmp_path):
     pytest.importorskip("torch", reason="needs the train extra")
     name, *_, text = demo.ITEMS.read_text("utf-8").splitlines()[16].split("\t")
     (tmp_path / "a.tsv").write_text(
@@ -66,7 +67,6 @@ def test_adapting_to_audio_changes_only_the_first_layer(tmp_path):
     )
     (check,) = json.loads(run("adapt", "--table", "a.tsv", "--json", cwd=tmp_path).stdout)["checks"]
     assert check["after"] < check["before"]  # the held-back copy is the same speech
-    before, after = Model.named().head.weights, Model.named(tmp_path / "sdr-model").head.weights
-    assert {
-        name for name in before if not np.array_equal(before[name], after[name], equal_nan=True)
-    } == {"project.weight", "project.bias"}
+    before, after = Model.named(), Model.named(tmp_path / "sdr-model")
+    assert not np.array_equal(before.weights["project.weight"], after.weights["project.weight"])
+    assert (after.encoder, after.has_second_pass) == (before.encoder, True)

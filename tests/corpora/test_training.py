@@ -11,10 +11,11 @@ from sdr import Recognizer, SdrError
 from sdr.acoustic.encoder import Encoder
 from sdr.acoustic.head import Head
 from sdr.acoustic.mel import log_mel
-from sdr.acoustic.spec import SMALL, SPANS
+from sdr.acoustic.spec import SMALL, SPANS, EncoderSpec
 from sdr.audio.stream import read_audio
+from sdr.common.runtime import BUNDLED
 from sdr.mandarin.syllables import BASE_NUMBERS, spell
-from sdr.model import Model, write_acoustic
+from sdr.model import Model, write_acoustic, write_manifest
 from tests.support import run, write_media
 
 TYPHOON = demo.AUDIO / "morning_20240506_0700.opus"
@@ -91,24 +92,28 @@ def test_the_short_cut_loss_has_the_full_losss_gradient(torch):
     assert ours.numpy() == pytest.approx(theirs.numpy(), abs=1e-4)
 
 
-def test_train_builds_a_model_that_knows_its_training_speech(torch, table, tmp_path, monkeypatch):
-    done = run("train", table, "--copies", 2, "--epochs", 60, cwd=tmp_path)
+def test_train_builds_a_model_that_knows_its_training_speech(torch, table, tmp_path):
+    write_manifest(folder := tmp_path / "sdr-model")
+    (folder / "units.arpa").write_text("of an earlier model")
+    done = run("train", table, "--copies", 2, "--epochs", 60, "--force", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
+    write_manifest(folder, second_pass=False)  # the head alone must know it
     learned = hold_out(read_corpus(table))[0][0]
     heard = Recognizer(tmp_path / "sdr-model").transcribe(learned.path).pinyin.split()
     assert len(set(heard) & set(spell(learned.syllables).split())) > len(learned.syllables) / 2
 
 
-def test_the_encoder_that_runs_is_the_encoder_that_was_tuned(torch, monkeypatch):
+def test_the_encoder_that_runs_is_the_encoder_that_was_tuned(torch):
     from corpora.low_rank import TrainableEncoder
 
     torch.manual_seed(0)
-    spec = replace(Model.named().encoder, taps=(2, 3), pool_after=1)  # a few blocks are enough
+    few_blocks = replace(SMALL, taps=(2, 3))
+    spec = replace(Model(BUNDLED / "format-1").encoder, whisper=few_blocks, pool_after=1)
     # The window is cut evenly, unevenly, and not at all.
     spec = replace(spec, int8=False, changes=spec.changes | {SPANS: np.array([100, 40, 500])})
     samples, encoder = read_audio(TYPHOON)[:64000], TrainableEncoder(spec)
     with torch.no_grad():
-        before = encoder(mel := torch.from_numpy(log_mel(samples, spec.mel_bins))).numpy()
+        before = encoder(mel := torch.from_numpy(log_mel(samples, SMALL.mel_bins))).numpy()
         for parameter in encoder.parameters():
             parameter += torch.randn_like(parameter)
         after = encoder(mel).numpy()
@@ -121,20 +126,7 @@ def test_the_encoder_that_runs_is_the_encoder_that_was_tuned(torch, monkeypatch)
     assert distances[0] < 0.005 < distances[1] < 0.1 < distances[2]
 
 
-def test_a_frozen_layer_in_int8_passes_nearly_the_same_values_and_gradients(torch, monkeypatch):
-    from corpora.frozen import FrozenLinear
-
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_vnni": True})
-    torch.manual_seed(0)
-    matrix, bias, upstream = torch.randn(48, 32), torch.randn(48), torch.randn(20, 48)
-    x = (torch.randn(20, 32) * torch.logspace(-1, 2, 20)[:, None]).requires_grad_()
-    ours, exact = FrozenLinear(matrix.numpy(), bias.numpy(), True)(x), x @ matrix.T + bias
-    gradients = [torch.autograd.grad(y, x, upstream)[0] for y in (ours, exact)]
-    for rounded, true in ((ours, exact), gradients):
-        assert 0 < ((rounded - true).norm(dim=1) / true.norm(dim=1)).max() < 0.02
-
-
-def test_tune_draws_a_model_towards_its_table(torch, tmp_path, monkeypatch):
+def test_tune_draws_a_model_towards_its_table(torch, tmp_path):
     write_media(tmp_path / "a.wav", [read_audio(TYPHOON)[:12000]])
     rows = [f"a.wav\t{speaker}\t熊猫" for speaker in "ab" * 6]
     (tmp_path / "a.tsv").write_text("\n".join(["path\tspeaker\ttext", *rows]), "utf-8")
@@ -145,13 +137,17 @@ def test_tune_draws_a_model_towards_its_table(torch, tmp_path, monkeypatch):
     before, after = Recognizer(), Recognizer(tmp_path / "sdr-model")
     assert (after.model.encoder.pool_after, after.model.encoder.span(2)) == (1, 240)
     models = before.model, Model.named(tmp_path / "half"), after.model
-    old, half, new = (model.encoder.update("layers.0.fc1")[1] for model in models)
+    old, half, new = (model.head.weights["project.weight"] for model in models)
     assert np.linalg.norm(half - (old + new) / 2) < 0.1 * np.linalg.norm(new - old)
+    half, new = (model.encoder.update("layers.0.fc1")[1] for model in models[1:])
+    assert np.linalg.norm(half - new / 2) < 0.1 * np.linalg.norm(new)
     samples, said = read_audio(tmp_path / "a.wav")[:11520], BASE_NUMBERS["xiong"]
     chances = [
         r.model.head(r.pipeline.encoder(samples)).bases[:, said].max() for r in (before, after)
     ]
     assert chances[1] > 10 * chances[0]
+    assert not after.model.has_second_pass
+    assert "xiong2" in after.transcribe(tmp_path / "a.wav").pinyin
 
 
 def test_a_widened_head_hears_as_before_until_it_learns(torch):
@@ -165,7 +161,9 @@ def test_a_widened_head_hears_as_before_until_it_learns(torch):
 
 def test_a_model_that_extends_another_default_is_refused(tmp_path):
     accurate = Model.named("accurate")
-    assert [part.name for part in accurate.encoder.parts] == ["small", "turbo"]
-    write_acoustic(tmp_path, replace(accurate.encoder, beside=SMALL), accurate.weights)
-    with pytest.raises(SdrError, match="another version"):
+    assert [part.whisper.name for part in accurate.encoder.parts] == ["small", "turbo"]
+    write_acoustic(
+        tmp_path, replace(accurate.encoder, beside=EncoderSpec(SMALL, 1)), accurate.weights
+    )
+    with pytest.raises(SdrError, match="does not have"):
         _ = Model.named(tmp_path).encoder

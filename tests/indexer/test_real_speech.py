@@ -26,13 +26,13 @@ def test_awkward_files_give_the_same_hits_and_the_rest_are_named(data, tmp_path)
     assert archive.status()["no_speech"] == ["other/silence"]
     for query in ("tong xue", "kai fa jian she", "li shi shang"):
         best = archive.search(query, 9).hits
-        assert sum(hit.likely for hit in best) >= 8  # the opposite-phase file has lost its treble
+        assert sum(hit.likely for hit in best) == 9
         hits = {hit.recording: (hit.start, hit.end) for hit in best}
         assert len(hits) == 9
         assert all(times == pytest.approx(hits["d150"], abs=0.3) for times in hits.values())
 
 
-@pytest.mark.parametrize(("condition", "floor"), [("clean", 0.97), ("radio", 0.72)])
+@pytest.mark.parametrize(("condition", "floor"), [("clean", 0.97), ("radio", 0.85)])
 def test_retrieval_on_a_sample_of_the_test_archive(data, tmp_path, condition, floor):
     archive = Archive(tmp_path)
     names = set(archive.add(sorted((data / "archive" / condition).iterdir())[::20]).indexed)
