@@ -20,6 +20,10 @@ SHEET, CELL_BREAK = "\0", "\r"
 _QUOTED = ' *"((?:[^"{}]|"")*+)" *(?=[{}\n]|$)'  # takes what it may not hold, and the delimiter
 
 
+class NoHeaderError(SdrError):
+    """A table in which no row names the columns that are needed."""
+
+
 class Row(NamedTuple):
     line: int
     cells: list[str]
@@ -173,7 +177,7 @@ def read_records(
         else:
             ignored.append(f"sheet {title}")
     if not headers:
-        raise SdrError(
+        raise NoHeaderError(
             f"{name} needs a header row that names these columns: {', '.join(required or columns)}."
         )
     return Records(records, list(dict.fromkeys(ignored)))
