@@ -1,23 +1,23 @@
-"""Every headline figure: each model's accuracy, speed and memory, beside its peers."""
+"""The headline figures: each model's accuracy, speed and memory, beside its peers."""
 
 import click
 
-from benchmarks import accuracy, endurance, indexing_speed
+from benchmarks import accuracy, endurance, field, indexing_speed
 from benchmarks.common import data_argument, work_option
 from sdr.model import NAMED
 
 
 @click.command()
 @data_argument
-@click.option("--every", default=1, help="Run the peers on every nth recording.")
+@click.option("--every", default=1, help="Time indexing on every nth recording.")
 @work_option
 @click.pass_context
 def main(context, data, every, work):
-    """DATA holds archive/, broadcast/ and noise/."""
+    """DATA holds field/, archive/, broadcast/ and noise/."""
+    context.invoke(field.main, data=data, work=work)
+    context.invoke(indexing_speed.main, folder=data / "field/clean", every=every, work=work)
     for model in NAMED:
-        options = {"model": model, "every": every, "work": work}
-        context.invoke(accuracy.main, data=data, **options)
-        context.invoke(indexing_speed.main, folder=data / "archive/clean", **options)
+        context.invoke(accuracy.main, data=data, model=model, work=work)
     context.invoke(endurance.main, data=data, work=work)
 
 

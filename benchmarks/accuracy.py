@@ -1,27 +1,20 @@
-"""MAP and error rates on a test collection, beside Whisper's transcripts."""
+"""Read speech: MAP and error rates on the test archive."""
 
-import json
 import shutil
 import tempfile
 from pathlib import Path
 
 import click
 
-from benchmarks import whisper_peer
 from benchmarks.common import CONDITIONS, data_argument, indexed, judged, table, work_option
-from benchmarks.processes import whole_process
-from benchmarks.text_search import Whoosh
 from indexer import Archive
-from indexer.evaluation import trec
-from indexer.evaluation.recognition_error import character_errors, error_rates, read_transcripts
-from indexer.evaluation.runs import DEPTH, Evaluation
+from indexer.evaluation.recognition_error import error_rates, read_transcripts
 from indexer.store.recordings import LEAST_SPEECH
 from sdr import Settings
 from sdr.commands import model_option
 from sdr.common.tables import read_file, read_records
 from sdr.mandarin.hanzi import read_text
 from sdr.mandarin.syllables import BASES, NAMES, TONES
-from sdr.model import Model
 
 
 def toneless(text):
@@ -98,69 +91,17 @@ def as_archive(texts, scratch):
     return archive
 
 
-def beside_peer(data, work, truth, model, condition, every):
-    folder, size = data / "archive", Model.named(model).encoder.name
-    audio, out = (
-        sorted((folder / condition).iterdir())[::every],
-        work / f"{size}-{condition}-{every}.json",
-    )
-    if not out.exists():
-        whole_process(*whisper_peer.command(size, "default", audio, out, work))
-    texts = json.loads(out.read_text())
-    queries, qrels = judged(folder / "queries.tsv", folder / "qrels.txt")
-    qrels = {
-        key: dict.fromkeys(found, 1)
-        for key, docs in qrels.items()
-        if (found := texts.keys() & docs)
-    }
-    truth = {name: truth[name] for name in texts}
-    archive = indexed(audio, folder_of(work, model, f"{condition}-{every}"), work, model=model)
-    rates = errors(archive, truth)
-    rows = [
-        [
-            "sdr",
-            archive.evaluate(queries, qrels).map,
-            f"{rates['toneless']:.1%}",
-            f"{rates['hanzi']:.1%}",
-        ]
-    ]
-    with tempfile.TemporaryDirectory() as scratch:
-        theirs = as_archive(texts, Path(scratch))
-        wrong, total = map(
-            sum, zip(*(character_errors(texts[n], truth[n]) for n in texts), strict=True)
-        )
-        rates = f"{errors(theirs, truth)['toneless']:.1%}", f"{wrong / total:.1%}"
-        rows.append(
-            [f"faster-whisper {size}, our search", theirs.evaluate(queries, qrels).map, *rates]
-        )
-        whoosh = Whoosh(
-            Path(scratch, "whoosh"), ((name, toneless(text)) for name, text in texts.items())
-        )
-        run = {
-            key: trec.ranked(whoosh.search(queries[key].split(), DEPTH, True), DEPTH)
-            for key in qrels
-        }
-        rows.append(
-            [f"faster-whisper {size}, Whoosh", Evaluation(queries, qrels, run, {}, []).map, *rates]
-        )
-    title = f"{condition}: {len(audio)} recordings, {len(qrels)} queries"
-    table(title, ["", "MAP", "toneless error", "hanzi error"], rows)
-
-
 @click.command()
 @data_argument
 @model_option
-@click.option("--every", default=1, help="Compare with the peer on every nth recording; 0: none.")
 @click.option("--condition", "conditions", multiple=True, default=CONDITIONS)
 @work_option
-def main(data, model, every, conditions, work):
-    """DATA holds archive/ and broadcast/. The peer is the Whisper of the model's own size."""
+def main(data, model, conditions, work):
+    """DATA holds archive/ and broadcast/."""
     truth = read_transcripts(read_file(data / "archive/utterances.tsv"), "")
     ours(data, work, truth, model, conditions)
     if model == "default" and conditions == CONDITIONS:
         side_effects(data, work)
-    for condition in conditions if every else ():
-        beside_peer(data, work, truth, model, condition, every)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The peer: faster-whisper in int8. Run as a process, it transcribes files into a JSON file."""
+"""The peer: faster-whisper in int8. Run as a process, it writes NAME.json for each recording."""
 
 import json
 import os
@@ -26,7 +26,10 @@ def command(size, mode, audio, out, work):
 
 
 def main(model, mode, out, *paths):
-    """`workers` is greedy with one file a core; `default` adds the usual beam search."""
+    """`workers` is greedy with one file a core; `default` adds the usual beam search.
+
+    A recording whose file is already in the folder `out` is skipped, so a run resumes.
+    """
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
     cores = len(os.sched_getaffinity(0))
@@ -41,12 +44,16 @@ def main(model, mode, out, *paths):
         whisper, options = BatchedInferencePipeline(whisper), options | {"batch_size": 8}
 
     def transcribe(path):
-        return Path(path).stem, "".join(
-            part.text for part in whisper.transcribe(path, **options)[0]
-        )
+        target = Path(out, f"{Path(path).stem}.json")
+        if not target.exists():
+            parts = whisper.transcribe(path, **options)[0]
+            segments = [{"start": p.start, "end": p.end, "text": p.text} for p in parts]
+            text = "".join(segment["text"] for segment in segments)
+            target.write_text(json.dumps({"text": text, "segments": segments}))
 
+    Path(out).mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(workers) as pool:
-        Path(out).write_text(json.dumps(dict(pool.map(transcribe, paths))))
+        list(pool.map(transcribe, paths))
 
 
 if __name__ == "__main__":

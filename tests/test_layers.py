@@ -12,7 +12,8 @@ MAY_IMPORT = {"sdr": [], "indexer": ["sdr"], "corpora": ["sdr"], "webui": ["sdr"
 ORDERS = {
     "sdr": """common mandarin audio lm acoustic lattice decoding text grammar
         model pipeline tracks lattice_files recognizer listening commands""",
-    "indexer": "store query index search texts ingest evaluation hdf5 voice clips archive commands",
+    "indexer": """store query index search mentions texts ingest evaluation hdf5 voice clips
+        archive commands""",
 }
 
 
