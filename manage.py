@@ -27,6 +27,7 @@ COMMANDS = {
     "evaluate": "indexer.commands.evaluating:evaluate",
     "qrels": "indexer.commands.evaluating:qrels",
     "status": "indexer.commands.keeping:status",
+    "check": "indexer.commands.keeping:check",
     "remove": "indexer.commands.keeping:remove",
     "relocate": "indexer.commands.keeping:relocate",
     "export": "indexer.commands.keeping:export",

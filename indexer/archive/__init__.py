@@ -4,6 +4,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from indexer.archive.base import ArchiveBase
+from indexer.archive.checking import Checking
 from indexer.archive.clipping import Clipping
 from indexer.archive.evaluating import Evaluating
 from indexer.archive.exchanging import Exchanging
@@ -14,9 +15,11 @@ from indexer.archive.texts import Texts
 
 for _module in iter_modules(__path__):
     import_module(f"{__name__}.{_module.name}")
-_LISTED = Indexing, Searching, Evaluating, Keeping, Exchanging, Texts, Clipping
+_LISTED = Indexing, Searching, Evaluating, Keeping, Exchanging, Texts, Clipping, Checking
 _OTHERS = [s for s in ArchiveBase.__subclasses__() if not any(issubclass(x, s) for x in _LISTED)]
 
 
-class Archive(Indexing, Searching, Evaluating, Keeping, Exchanging, Texts, Clipping, *_OTHERS):  # type: ignore[misc]
+class Archive(
+    Indexing, Searching, Evaluating, Keeping, Exchanging, Texts, Clipping, Checking, *_OTHERS
+):  # type: ignore[misc]
     """Only `add` and `merge` create one. Threads may share it, and it sees what others write."""

@@ -1,5 +1,8 @@
 """The commands that look after an archive."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,10 +10,12 @@ import click
 
 from indexer.commands import archive_option, warn
 from sdr.commands import json_option, model_option, print_json
-from sdr.common.errors import plain
+from sdr.common.errors import SdrError, plain
 
 if TYPE_CHECKING:
     from indexer.archive import Archive
+    from indexer.archive.checking import CheckReport
+    from indexer.archive.keeping import Edited
 
 NOTES = {
     "other_model": "made by another model, which `index --redo` would redo",
@@ -58,12 +63,54 @@ def _done(as_json: bool, message: str, **facts: object) -> None:
 
 
 @click.command()
+@archive_option
+@click.option("--repair", is_flag=True, help="Keep what is sound, and make the rest again.")
+@model_option
+@json_option
+def check(archive: "Archive", repair: bool, model: str, as_json: bool) -> int:
+    """Read the whole archive, and list its damage and its missing audio."""
+    report = archive.check(repair, model)
+    _done(as_json, "\n".join(_told(report)), **report.as_json())
+    return 0 if report.sound else 1
+
+
+def _told(report: "CheckReport") -> Iterator[str]:
+    for each in report.damage:
+        owner = f" of {each['recording']}" if each["recording"] else ""
+        yield f"Damaged: {each['part']}{owner}."
+    yield from (f"Missing audio: {name}, at {path}." for name, path in report.missing_audio.items())
+    yield from (f"Decoded again: {name}." for name in report.decoded_again)
+    for name in report.incomplete:
+        yield f"Incomplete: {name} lost some of its speech; run `sdr index` on its file."
+    if report.kept:
+        yield f"The damaged database is kept as {report.kept}; delete it once all is well."
+    if not report.damage:
+        yield "No damage was found."
+    else:
+        yield "Repaired." if report.repaired else "Run `sdr check --repair`."
+
+
+def _confirm_removal(edited: list["Edited"]) -> None:
+    """A script that names each recording has said what it wants, and is not asked."""
+    if not sys.stdin.isatty() and not any(each.by_folder for each in edited):
+        return
+    for each in edited[:NAMED]:
+        warn(f"{each.name} has {' and '.join(each.work)}.")
+    question = f"{len(edited)} recordings hold work that would be forgotten. Remove them?"
+    with suppress(click.Abort):
+        if click.confirm(question, err=True):
+            return
+    raise SdrError("Nothing was removed; --yes removes without asking.")
+
+
+@click.command()
 @click.argument("names", nargs=-1, required=True)
 @archive_option
+@click.option("--yes", "-y", is_flag=True, help="Forget edits and judgements without asking.")
 @json_option
-def remove(names: tuple[str, ...], archive: "Archive", as_json: bool) -> None:
+def remove(names: tuple[str, ...], archive: "Archive", yes: bool, as_json: bool) -> None:
     """Forget recordings, by name, file or folder. Their files are left alone."""
-    removed = archive.remove(names)
+    removed = archive.remove(names, None if yes else _confirm_removal)
     _done(as_json, f"Removed {len(removed)} recordings.", removed=removed)
 
 

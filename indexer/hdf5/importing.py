@@ -15,7 +15,7 @@ import numpy as np
 from indexer.hdf5.layout import FORMAT, FORMAT_1_RUNS, OBS_NAMES, RUNS
 from indexer.hdf5.runs import ExportedTrack, Runs, tracks_of
 from indexer.index import merging
-from indexer.ingest.scan import numbered
+from indexer.ingest.names import numbered
 from indexer.store import catalogue, recordings, schema, tracks
 from indexer.store.database import Database
 from indexer.store.part import Frame, Imported

@@ -81,6 +81,12 @@ def damaged_files(db: Snapshot) -> list[Listing]:
     return [listing for listing, stored in opened if not stored or not stored.is_sound()]
 
 
+def mend(db: Snapshot, listings: Iterable[Listing]) -> None:
+    """Writes those shards' files afresh."""
+    for listing in listings:
+        list(_rebuilt(db, listing))
+
+
 def update(database: Database, least: int = 1) -> None:
     """Writes postings for new passages if they are `least` or more, and merges. For the writer."""
     # A damaged passage must not stop work on other recordings. Searches will report it.

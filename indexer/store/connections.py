@@ -51,18 +51,18 @@ def open_file(file: Path, options: str, first: str = "") -> Snapshot:
     return db
 
 
-def connect(file: Path, writing: bool = False) -> Snapshot:
+def connect(file: Path, writing: bool = False, first: str = "") -> Snapshot:
     """Locks need a side file. Where none can be made, a reader gets a frozen connection."""
     try:
-        return open_file(file, "mode=rw")
+        return open_file(file, "mode=rw", first)
     except sqlite3.OperationalError as error:
         if writing or error.sqlite_errorcode & 0xFF not in CANNOT_WRITE:
             raise
     state = state_of(file)
     if state[1]:  # an immutable file's log would be ignored, so its index is kept in memory
         unlocked = f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none"
-        db = open_file(file, unlocked, "PRAGMA locking_mode = EXCLUSIVE;")
+        db = open_file(file, unlocked, f"{first} PRAGMA locking_mode = EXCLUSIVE;")
     else:
-        db = open_file(file, "immutable=1")
+        db = open_file(file, "immutable=1", first)
     db.frozen_at = state
     return db

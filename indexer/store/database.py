@@ -7,7 +7,7 @@ import sqlite3
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from indexer.store import schema
@@ -19,6 +19,7 @@ from sdr.common.output import ARCHIVE_FILE, ARCHIVE_LOCK, ARCHIVE_POSTINGS
 from sdr.common.runtime import cache_dir
 
 CHEAP_TO_COPY = 100_000_000  # bytes
+BEAR_WITH_DAMAGE = "PRAGMA writable_schema = ON;"  # else a file that is cut short will not open
 
 
 @contextmanager
@@ -83,11 +84,11 @@ class Database:
             reason = getattr(error.__cause__ or error, "strerror", error)
             raise SdrError(f"No archive can be made in {self.folder}: {reason}.") from error
 
-    def connect(self, writing: bool = False) -> Snapshot:
+    def _connect(self, writing: bool, first: str = "") -> Snapshot:
         """A new connection to the file as it is, of any format up to the current one."""
         if not self.file.is_file():
             raise SdrError(f"There is no archive in {self.folder}; `sdr index` makes one.")
-        db = connect(self.file, writing)
+        db = connect(self.file, writing, first)
         if db.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION:
             raise SdrError(f"{self.file} is not an sdr archive, or its header is damaged.")
         if schema.format_of(db) > schema.FORMAT:
@@ -104,7 +105,7 @@ class Database:
         if db and db.inode == inode and db.frozen_at in (None, None if writing else state):
             return db
         self.close()
-        db = self.connect(writing)
+        db = self._connect(writing)
         if schema.format_of(db) != 1:
             return self._adopt(db, inode)
         if writing or (not db.frozen_at and self.file.stat().st_size > CHEAP_TO_COPY):
@@ -160,7 +161,7 @@ class Database:
         return held
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def _explained(self) -> Iterator[None]:
         """Turns SQLite's errors into ours."""
         try:
             yield
@@ -171,7 +172,7 @@ class Database:
 
     @contextmanager
     def _transaction(self, writing: bool) -> Iterator[Snapshot]:
-        with self.explained():
+        with self._explained():
             db = self._connection(writing)
             if db.in_transaction:
                 yield db
@@ -195,13 +196,24 @@ class Database:
 
     def sole_writer(self, wait: bool = True) -> AbstractContextManager[bool]:
         """Commands that add or remove passages queue here. Yields whether the turn is ours."""
-        with self.explained():
+        with self._explained():
             self._connection(writing=True)  # a migration takes the lock too, so it comes first
-        return self.lock(wait)
-
-    def lock(self, wait: bool = True) -> AbstractContextManager[bool]:
-        """The same without opening the archive, which may be too damaged for that."""
         return _locked(self.folder, wait)
+
+    @contextmanager
+    def examining(self, writing: bool = False) -> Iterator[Snapshot]:
+        """A connection that bears with damage: one view, or for `writing`, the sole writer's."""
+        with self._explained(), closing(self._connect(writing, BEAR_WITH_DAMAGE)) as db:
+            if schema.format_of(db) == 1 and not writing:
+                with self.reading() as copy:
+                    yield copy
+                return
+            with _locked(self.folder) if writing else nullcontext():
+                if writing:
+                    schema.migrate(db)
+                else:
+                    db.execute("BEGIN")
+                yield db
 
     def close(self) -> None:
         """Ends this thread's connection."""

@@ -92,10 +92,14 @@ def create(file: Path) -> Snapshot:
     return db
 
 
-def guard(db: Snapshot) -> None:
-    """Verifies the schema, and has this connection keep count of the rows that it writes."""
+def verify(db: Snapshot) -> None:
     if format_of(db) != FORMAT or not set(_definitions()) <= set(db.execute(DEFINITIONS)):
         raise DamageError("its tables are not defined as they should be")
+
+
+def guard(db: Snapshot) -> None:
+    """Verifies the schema, and has this connection keep count of the rows that it writes."""
+    verify(db)
     for table in counted_tables():
         for event, change in (("INSERT", "+ 1"), ("DELETE", "- 1")):
             db.execute(
@@ -113,7 +117,7 @@ def migrate(db: Snapshot) -> None:
 
     The tables are made afresh and filled from the old ones: the result has a new archive's schema.
     """
-    if format_of(db) == FORMAT:
+    if format_of(db) != 1:
         return
     own = "SELECT name FROM sqlite_master WHERE type = ? AND name NOT LIKE 'sqlite%'"
     old_tables, indexes = ([name for (name,) in db.execute(own, (k,))] for k in ("table", "index"))

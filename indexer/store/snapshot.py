@@ -109,7 +109,7 @@ class Snapshot(sqlite3.Connection):
 
     def name_of(self, recording: Any) -> str | None:
         """A recording's name, for a report of damage. Its own row may be the damaged one."""
-        for source in ("INDEXED BY recordings_by_name", "NOT INDEXED"):
+        for source in () if recording is None else ("INDEXED BY recordings_by_name", "NOT INDEXED"):
             with suppress(sqlite3.DatabaseError):
                 named = f"SELECT name FROM recordings {source} WHERE id = ?"
                 if row := self.execute(named, (recording,)).fetchone():

@@ -9,7 +9,7 @@ import pytest
 from corpora import demo
 from indexer import Archive
 from indexer.evaluation import trec
-from indexer.store import judgements, tracks
+from indexer.store import tracks
 from sdr import SdrError
 from sdr.common.tables import read_file
 from tests.support import found
@@ -19,8 +19,7 @@ def test_an_import_answers_as_the_original_does(demo_folder, tmp_path):
     original, copy = Archive(shutil.copytree(demo_folder, tmp_path / "a")), Archive(tmp_path / "b")
     original.describe("morning_20240506_0700", title="台风", notes="line\nbreak")
     queries = trec.read_queries(read_file(demo.QUERIES), "")
-    with original.database.writing() as db:
-        judgements.save(db, queries, trec.read_qrels(read_file(demo.QRELS), ""))
+    original.save_judgements("demo", queries, trec.read_qrels(read_file(demo.QRELS), ""))
     original.export(tmp_path / "out.h5")
     assert (copy.merge(tmp_path / "out.h5"), copy.merge(tmp_path / "out.h5")) == (20, 0)
 

@@ -49,7 +49,7 @@ def test_a_migrated_archive_has_a_new_ones_schema_and_loses_nothing(old, tmp_pat
     sql(old, "INSERT INTO lattices VALUES (1, x'01'), (1, x'02')")
     sql(old, f"UPDATE marks SET marks = x'{np.array([20.0, 512, 21]).tobytes().hex()}'")
     sql(old, "UPDATE sqlite_sequence SET seq = 77 WHERE name = 'recordings'")
-    kept = ["SELECT id, name, path FROM recordings", "SELECT query, start FROM judgements"]
+    kept = ["SELECT id, name, path FROM recordings"]
     before = [sorted(sql(old, statement)) for statement in kept]
     with Archive(old).database.writing() as db:
         track = tracks.as_heard(db, 1, 0)

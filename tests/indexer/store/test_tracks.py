@@ -7,7 +7,7 @@ import pytest
 
 from indexer import Archive
 from indexer.index import merging
-from indexer.store import judgements, passages, recordings, scripts, tracks
+from indexer.store import passages, recordings, scripts, tracks
 from indexer.store.scripts import ScriptRow
 from indexer.store.snapshot import DamageError
 from sdr.audio.timeline import SeekPoint
@@ -109,8 +109,7 @@ def test_a_changed_row_is_noticed_and_its_recording_named(tmp_path, change):
     archive = Archive(tmp_path / "archive")
     store_tracks(archive, "call", LEFT, RIGHT)
     mix_script(archive)
-    with archive.database.writing() as db:
-        judgements.save(db, {"q1": "上海"}, {"q1": {"call": 1}})
+    archive.mark("上海", [("call", 0, 0)], True)
     with closing(sqlite3.connect(archive.database.file)) as db, db:
         db.execute(f"UPDATE {change}")
     with pytest.raises(DamageError, match="recording call "):
