@@ -23,6 +23,7 @@ from sdr.mandarin.syllables import BASE_NUMBERS
 
 LONGEST_ACRONYM, LONGEST_LOWER_CASE_ACRONYM = 6, 3
 LONGEST_WORD = 24  # letters, of one that is tried as a romanisation or a slip of the fingers
+UNMARKED_ROMANISATION = 0.15  # enough to be found, too little to be sure
 FAINT_SOUND = 0.5  # the weight of leaving out a sound marked ? below
 # The syllables nearest to each letter's English name: `,` parts them and `/` gives a choice.
 LETTER_NAMES = dict(
@@ -129,7 +130,8 @@ def _read_word(
         strange = _is_strange(word)
         shorter = strange and other and other.syllables < pinyin.syllables and not is_english(word)
         sounds = [other if other and romanised else pinyin]
-        sounds += [other] if other and shorter and not romanised else []
+        if other and not romanised:
+            sounds += [other] if shorter else _as_other_system(word, other, pinyin)
         if acronym and (strange or word in ("AI", "A", "E", "O")):
             sounds.append(of_letters(word))
         elif re.fullmatch("[AEO][0-9]", word):  # A4 is more likely paper than a tone
@@ -141,6 +143,14 @@ def _read_word(
     return _read_guess(word, other, romanised)
 
 
+def _as_other_system(word: str, other: Pronunciation, pinyin: Pronunciation) -> list[Pronunciation]:
+    """A capitalised word that is pinyin may yet be from a passport: Chang for zhang."""
+    usual = {reading.base for reading in pinyin.readings}
+    differs = any(reading.base not in usual for reading in other.readings)
+    fits = differs and word.istitle() and word.isascii() and word.isalpha() and not is_english(word)
+    return [other.weighted(UNMARKED_ROMANISATION)] if fits else []
+
+
 def _read_guess(word: str, other: Pronunciation | None, romanised: bool) -> Interpretation:
     """A word that is neither pinyin nor common English."""
     sure = bool(other) and (romanised or is_distinctive(word))
@@ -148,7 +158,7 @@ def _read_guess(word: str, other: Pronunciation | None, romanised: bool) -> Inte
         return Interpretation(word, None)  # a slip, for which there is a suggestion
     sounds = [other] if len(word) > 1 else []
     plain = word.replace(".", "")
-    if plain.isascii() and plain.isalpha() and not (sure and (len(plain) > 4 or plain.istitle())):
+    if plain.isascii() and plain.isalpha() and not (sure and (len(plain) > 3 or romanised)):
         consonants = not re.search("(?i)[aeiou]", plain)
         after_syllable = re.fullmatch("(?i).*[aeiou](ng?)?[^aeiou]{2,3}", plain)
         if consonants or after_syllable or plain.islower() or plain.isupper():  # not Tom or iPhone

@@ -15,7 +15,8 @@ from sdr.mandarin import zhuyin
 from sdr.mandarin.hanzi import HANZI_RUN, character_readings
 from sdr.mandarin.normalising import expression_at
 from sdr.mandarin.pieces import LATIN
-from sdr.mandarin.pinyin import letters_and_tones, shortest_split, split_pinyin
+from sdr.mandarin.pinyin import TONE_MARKS, shortest_split, split_pinyin
+from sdr.mandarin.polyphones import weighted_readings
 from sdr.mandarin.syllables import TONES
 
 _LETTER = f"[{LATIN}]"
@@ -144,32 +145,32 @@ def _of_zhuyin(text: str) -> Pronunciation | None:
 
 def _without_glosses(runs: list[Run]) -> list[Run]:
     """Drops zhuyin or tone-marked pinyin that only spells out the characters before it."""
-    kept: list[Run] = []
-    glossed = False
-    for run in runs:
-        if kept and kept[-1].is_hanzi and not glossed and _is_gloss(run, kept[-1].text):
-            glossed = True
+    kept, after_gloss = list[Run](), False
+    for phonetic, group in groupby(runs, lambda run: bool(_phonetic(run))):
+        members = list(group)
+        if phonetic and kept and kept[-1].is_hanzi and _is_gloss(members, kept[-1].text):
+            after_gloss = True
             continue
-        if glossed and run.is_hanzi and run.sound and kept[-1].sound:
-            kept[-1:] = [
-                each._replace(opens_word=kept[-1].opens_word)
-                for each in _of_hanzi(kept[-1].text + run.text)
-            ]
-        else:
-            kept.append(run)
-        glossed = False
+        if after_gloss and members[0].is_hanzi and members[0].sound:  # 颱ㄊㄞˊ風 is one word
+            joined = kept[-1].text + members.pop(0).text
+            kept[-1] = kept[-1]._replace(text=joined, sound=readings.of_hanzi(joined))
+        kept += members
+        after_gloss = False
     return kept
 
 
-def _is_gloss(run: Run, characters: str) -> bool:
+def _phonetic(run: Run) -> str:
+    """The pinyin of zhuyin, or of a word with tone marks; empty for anything else."""
     if run.kind is _Kind.ZHUYIN:
-        pinyin = "'".join(zhuyin.as_pinyin(run.text))
-    else:
-        marked = unicodedata.normalize("NFD", run.text) != run.text
-        pinyin = run.text if run.is_latin and marked and any(letters_and_tones(run.text)[1]) else ""
-    found = split_pinyin(pinyin)
+        return "'".join(zhuyin.as_pinyin(run.text))
+    marked = run.is_latin and TONE_MARKS.keys() & set(unicodedata.normalize("NFD", run.text))
+    return run.text if marked else ""
+
+
+def _is_gloss(runs: list[Run], characters: str) -> bool:
+    found = split_pinyin("'".join(map(_phonetic, runs)))
     path = shortest_split(found) if found else []
     return 0 < len(path) <= len(characters) and all(
-        step.base in [syllable // TONES for syllable in character_readings(character)]
-        for step, character in zip(path, characters[-len(path) :], strict=True)
+        step.base in [syllable // TONES for syllable in weights]
+        for step, weights in zip(path, weighted_readings(characters[-len(path) :]), strict=True)
     )

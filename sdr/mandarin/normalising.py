@@ -18,33 +18,10 @@ from sdr.mandarin.numerals import (
     number_in_context,
     one_after_another,
 )
+from sdr.mandarin.symbols import CURRENCIES, SIGNS, UNITS
 
 CONTEXT = 12  # characters on each side that may decide a wording
 
-
-def _table(text: str) -> dict[str, Wordings]:
-    """From entries such as `symbol,symbol=wording|wording`."""
-    entries = (entry.rsplit("=", 1) for entry in text.split())
-    return {key: said.split("|") for keys, said in entries for key in keys.split(",")}
-
-
-# `#` is the number's place; by default it comes first. Symbols of one letter keep their case.
-UNITS = _table("""
-    %=百分之# ‰=千分之# ℃,°c=度|摄氏度|摄氏#度 ℉,°f=华氏度|华氏#度|度 °=度
-    km=公里|千米 m=米|公尺 cm=厘米|公分 mm=毫米|公厘 nm=纳米|奈米 μm=微米
-    km²,km2=平方公里|平方千米 m²,m2=平方米|平米|平方公尺 cm²,cm2=平方厘米|平方公分
-    m³,m3=立方米|立方公尺 ha=公顷 kg=公斤|千克 g=克|公克 mg=毫克 μg=微克 t=吨|公吨
-    L=升|公升 ml=毫升 h=小时|个小时 min=分钟 s=秒|秒钟 ms=毫秒
-    km/h,kph=公里每小时|每小时#公里|公里 m/s=米每秒|每秒#米|每秒#公尺
-    W=瓦 kw=千瓦 mw=兆瓦 kwh=千瓦时|度 V=伏|伏特 kv=千伏 mah=毫安时|毫安
-    hz=赫兹|赫 khz=千赫|千赫兹 mhz=兆赫|兆赫兹 db=分贝 kcal=千卡|大卡 hpa=百帕 ²=的平方 ³=的立方
-""")
-CURRENCIES = _table("""
-    $,US$=美元|美金|元|块 ¥=元|块|日元 RMB=元|块 NT$=元|块|新台币 HK$=港元|港币 €=欧元 £=英镑
-""")
-SIGNS = _table("""
-    +=加 ×,x,*=乘|乘以 ÷=除以 ==等于 ≈=约等于|约 ±=正负 <=小于 >=大于 ≤=小于等于 ≥=大于等于
-""")
 
 _NUMBER = r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5}(?![0-9])|[0-9]+)(?:\.[0-9]+)?"
 _MONTH, _DAY = "(1[0-2]|0?[1-9])", "(3[01]|[12][0-9]|0?[1-9])"
@@ -184,6 +161,31 @@ def _money(found: Found) -> Wordings:
     return one_after_another(amount(found[2], counted=True), [found[3]], names)
 
 
+@_rule(f"({_NUMBER})([$¥€£])(?![0-9])")
+def _money_with_sign_last(found: Found) -> Wordings:
+    return one_after_another(amount(found[1], counted=True), CURRENCIES[found[2]])
+
+
+@_rule("(19|20)?([0-9]0)'?s(?![A-Za-z])")
+def _decade(found: Found) -> Wordings:
+    """1990s. Without its century it is left to be seconds."""
+    if not found[1]:
+        return []
+    return [f"{digit_by_digit(found[1] + found[2])[0]}年代", f"{cardinal(found[2])[0]}年代"]
+
+
+@_rule("([0-9]{1,3})(?:st|nd|rd|th)(?![A-Za-z])")
+def _ordinal(found: Found) -> Wordings:
+    return one_after_another(["第"], cardinal(found[1]))
+
+
+@_rule(
+    "(?<=[元块里米吨克斤次人个件升度转])/(?=[年月日天秒分斤吨升人次个件股亩]|小时|公[斤里]|平方?米)"
+)
+def _per(found: Found) -> Wordings:
+    return ["每", "一"]
+
+
 @_rule(f"({_NUMBER})(?:[-~—到至]({_NUMBER})(?=[%‰]))? ?({_UNIT}|{_SQUARED_UNIT})")
 def _measurement(found: Found) -> Wordings:
     symbol = unicodedata.normalize("NFKC", found[3]).replace("\u2215", "/").lower()
@@ -226,13 +228,13 @@ def _dash(found: Found) -> Wordings:
     return ["负", "零下"] if is_amount else []  # 歼-20 has no sound for its hyphen
 
 
-@_rule(r"(?<=[\w+])\+|(?<=[0-9])[x*](?=[0-9])|[+×÷=≈±<>≤≥](?= ?[0-9])")
+@_rule(r"(?<=[\w+])\+|(?<=[0-9])[x*](?=[0-9])|[+×÷=≠≈±<>≤≥√](?= ?[0-9])")
 def _sign(found: Found) -> Wordings:
     return SIGNS[found[0]]
 
 
 # Where an expression may begin. Most of a text is passed over by this alone.
-OPENING = re.compile(r"[-0-9~—$¥€£+×÷=*≈±<>≤≥¼-¾⅐-⅞①-⒛Ⅰ-Ⅻⅰ-ⅻ]|(?<=[0-9])x|(?:US|NT|HK)\$|RMB")
+OPENING = re.compile(r"[-0-9~—$¥€£+×÷=*/≠≈±<>≤≥√¼-¾⅐-⅞①-⒛Ⅰ-Ⅻⅰ-ⅻ]|(?<=[0-9])x|(?:US|NT|HK)\$|RMB")
 
 
 def expression_at(text: str, place: int) -> Expression | None:

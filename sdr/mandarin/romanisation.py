@@ -51,6 +51,7 @@ NAMED = dict(
     taipei=台北 keelung=基隆 tamsui=淡水 kinmen=金门 quemoy=金门 matsu=马祖 lukang=鹿港
     chiayi=嘉义 peitou=北投 kenting=垦丁 pingtung=屏东 taitung=台东 panchiao=板桥 ilan=宜兰
     kuomintang=国民党 tsinghua=清华 tatung=大同 sunyatsen=孙中山 chiangkaishek=蒋介石
+    changhua=彰化 chengtu=成都 paoting=保定 paotou=包头 chengte=承德
     confucius=孔子 mencius=孟子 kungfu=功夫 taichi=太极
     """.split()
 )

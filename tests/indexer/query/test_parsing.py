@@ -54,7 +54,7 @@ SPOKEN = """
     3-5天=san zhi wu tian; 1/3=yi yue san hao; 2500=er qian wu; 互联网+=hu lian wang jia;
     垃圾=le se; 混淆=hun yao; 我和你=wo han ni; 暫時=zhan shi; 睡著=shui zhao; ⻓江=chang jiang;
     ㄊㄞˊㄈㄥ=tai feng; 颱ㄊㄞˊ風ㄈㄥ=tai feng; 台风（táifēng）=tai feng; ㄒ一ㄣ=xin;
-    台ㄈㄥ=tai feng; zg=zhong guo;
+    颱風(ㄊㄞˊ ㄈㄥ)=tai feng; 垃圾 lè sè=le se; Changhua=zhang hua; 台ㄈㄥ=tai feng; zg=zhong guo;
     Kaohsiung=gao xiong; Teng Hsiao-p'ing=deng xiao ping; Tsai Ing-wen=cai ying wen; Lyu=lv;
     Lee Teng-hui=li deng hui; Ma Ying-jeou=ma ying jiu; Jhongli=zhong li; Tientsin=tian jin;
     CHANG CHIH-MING=zhang zhi ming; Taipei=tai bei; Peking=bei jing; Hong Kong=xiang gang;
@@ -79,7 +79,8 @@ def test_characters_weigh_about_as_much_as_their_pinyin_outside_known_words(text
 
 
 def test_plain_pinyin_is_not_taken_for_another_romanisation():
-    assert sound("tai pei", "dai bei") == sound("Chang Ting", "zhang ding") == 0
+    assert sound("tai pei", "dai bei") == sound("chang", "zhang") == 0
+    assert 0 < sound("Chang", "zhang") < 0.2
 
 
 def test_initials_weigh_names_above_words_and_words_above_any_syllables():
@@ -105,6 +106,7 @@ ANSWERS = [
     ("蔚来汽车", ["蔚来汽车"], ["汽车的未来"]),
     ("happy new year 新年快乐", ["新年快乐"], ["新年"]),
     ("新年快乐 change", ["新年快乐"], ["嫦娥"]),
+    ("China 经济", ["经济"], ["吃哪"]),
     ("台风 guangdong", ["广东有台风"], ["台风"]),
     ("iPhone手机", ["手机里的iPhone"], ["手机", "iPhone"]),
     ("Tik Tok OR 抖音", ["TikTok", "抖音"], ["new"]),
