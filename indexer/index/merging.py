@@ -10,7 +10,6 @@ import numpy as np
 from indexer.index import passage_arrays, postings, shard_files
 from indexer.index.postings import SPAN, Shard
 from indexer.index.shard_files import StoredShard
-from indexer.index.weights import passage_weights
 from indexer.store import extents, passages, shards
 from indexer.store.database import Database
 from indexer.store.shards import Listing
@@ -29,8 +28,7 @@ def _built(db: Snapshot, after: int, before: int) -> Iterator[StoredShard]:
         ids = np.array([number for number in following if number < following[0] + SPAN])
         after = int(ids[-1])
         found = passage_arrays.load(db, ids, postings.RUN_ON)
-        # A pair's score goes with the root of its count.
-        shard = postings.build(found, passage_weights(found) ** 2)
+        shard = postings.build(found)
         yield StoredShard(Listing("", shard.first, after, len(ids)), shard)
 
 

@@ -6,7 +6,6 @@ all take this form, so they are ranked by the same code.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from indexer.store.snapshot import Snapshot
 from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import checked, compiled
 from sdr.common.errors import SdrError
-from sdr.common.time import FRAME_RATE, Frames, Seconds, seconds
+from sdr.common.time import FRAME_RATE, Frames
 from sdr.lattice.chain import unpack_lattice
 from sdr.lattice.lattice import NULL, Lattice
 from sdr.lattice.network import EMPTY
@@ -55,15 +54,18 @@ class PassageArrays:
     stored_sets: np.ndarray  # one a step, for networks
     origins: Ints  # the frame that each one's time counts from
 
-    @cached_property
-    def lengths(self) -> Floats:
-        """Each passage's expected number of syllables."""
-        return _lengths(self.steps, self.bounds)
+    def only(self, passages: Ints) -> "PassageArrays":
+        """The same steps, with the rows of these passages alone."""
+        rows = np.searchsorted(self.passages, np.sort(passages))
+        own = ("bounds", "passages", "recordings", "tracks", "certainty")
+        return replace(self, **{name: getattr(self, name)[rows] for name in own})
 
-    def times(self, step: int) -> tuple[Seconds, Seconds]:
-        start, length = self.stored_sets[step].item()[:2]
-        start += int(self.origins[step])
-        return seconds(start), seconds(start + length)
+    def frames(self, first: Ints, last: Ints) -> tuple[Ints, Ints]:
+        """When each first step starts, and each last one ends."""
+        starts, lengths = self.stored_sets["start"], self.stored_sets["length"]
+        return self.origins[first] + starts[first], self.origins[last] + starts[last] + lengths[
+            last
+        ]
 
 
 def of_passages(
@@ -158,21 +160,6 @@ def _certainty(steps: Steps, bounds: Ints) -> Floats:
                 total, count = total + steps.posterior[best], count + 1
         certainty[passage] = total / count
     return certainty
-
-
-@compiled
-def _lengths(steps: Steps, bounds: Ints) -> Floats:
-    _, _, reach, _, first_arc, syllable, posterior = steps
-    lengths = np.zeros(len(bounds))
-    for passage in range(len(bounds)):
-        for step in range(bounds[passage, 0], bounds[passage, 1]):
-            spoken = np.float32(1)
-            for arc in arcs_of(first_arc, step):
-                if syllable[arc] == EMPTY:
-                    spoken -= posterior[arc]
-                    break
-            lengths[passage] += reach[step] * spoken
-    return lengths
 
 
 def one_best(networks: PassageArrays) -> PassageArrays:

@@ -1,7 +1,7 @@
 """Immutable shards of postings: for each toneless syllable and pair, where it may have been said.
 
-A posting is three bytes: a passage's number within its shard, and its weighted expected count on
-a log scale. Postings only choose candidates. Exact scores come from the stored networks.
+A posting is three bytes: a passage's number within its shard, and its expected count on a log
+scale. Postings only choose candidates. Exact scores come from the stored networks.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,8 @@ SPAN = 1 << 16  # passage numbers in a shard
 RUN_ON = 12  # sets of the next passage that count too, for phrases that straddle
 WEAKEST_PAIR, WEAKEST_SYLLABLE = 0.01, 0.2  # expected counts
 CODES_AN_OCTAVE = 16
-COUNTS = (2 ** (np.arange(256) / CODES_AN_OCTAVE - 8)).astype(np.float32)
+ONCE = 128  # the code of a count of one
+COUNTS = (2 ** ((np.arange(256) - ONCE) / CODES_AN_OCTAVE)).astype(np.float32)
 WHOLE = 256  # document frequencies are whole numbers of these parts, so that sums are exact
 
 
@@ -50,11 +51,10 @@ def _sealed(first: int, sizes: Ints, frequencies: Ints, passages: Ints, codes: I
     return Shard(first, *arrays)
 
 
-def build(arrays: PassageArrays, weights: Floats) -> Shard:
-    """A passage's weight multiplies its counts."""
+def build(arrays: PassageArrays) -> Shard:
     first = int(arrays.passages[0])
     numbers = arrays.passages - first
-    return _sealed(first, *_invert(arrays.steps, arrays.bounds, numbers, weights))
+    return _sealed(first, *_invert(arrays.steps, arrays.bounds, numbers))
 
 
 def merge(shards: Sequence[Shard]) -> Shard:
@@ -118,15 +118,14 @@ def _count_terms(steps: Steps, first: int, end: int, counts: Floats) -> list[int
 
 
 @compiled
-def _invert(steps: Steps, bounds: Ints, numbers: Ints, weights: Floats) -> tuple[Ints, ...]:
+def _invert(steps: Steps, bounds: Ints, numbers: Ints) -> tuple[Ints, ...]:
     counts, sizes = np.zeros(TERM_COUNT, np.float32), np.zeros(TERM_COUNT, np.int64)
     frequencies, found = np.zeros(TERM_COUNT, np.int64), []
     for passage in range(len(bounds)):
         first, own, end = bounds[passage]
         for term in _count_terms(steps, first, min(end, own + RUN_ON), counts):
             if counts[term] >= (WEAKEST_SYLLABLE if term < BASE_COUNT else WEAKEST_PAIR):
-                weighted = max(counts[term] * weights[passage], COUNTS[0])
-                code = min(round(np.log2(weighted / COUNTS[0]) * CODES_AN_OCTAVE), 255)
+                code = min(round(np.log2(counts[term] / COUNTS[0]) * CODES_AN_OCTAVE), 255)
                 found.append(term << 24 | numbers[passage] << 8 | code)
                 sizes[term] += 1
                 frequencies[term] += int(min(counts[term], 1) * WHOLE)
@@ -162,43 +161,23 @@ def _frequencies(shard: Shard, terms: Ints) -> Ints:
 
 
 @compiled
-def best_passages(
-    shard: Shard, probes: Ints, gains: Ints, allowed: Ints, floor: int, scratch: Ints
-) -> tuple[Ints, Ints]:
-    """The passages whose sum, over the query's slots, of their best gain in each exceeds `floor`.
+def lower_costs(
+    shard: Shard, terms: Ints, handicaps: Ints, most: int, first: int, costs: Ints
+) -> None:
+    """Lowers each passage's cost to that of its cheapest posting of the terms, if under `most`.
 
-    A probe is a slot, a term and a row of `gains`, sorted by slot. `allowed` is empty, or has a
-    flag a passage. `scratch` is three rows of SPAN, of which two are left as zeros.
+    A posting's cost is how far its count falls short of one, in codes, plus its term's handicap.
+    `costs` begins at passage `first`.
     """
     _, _, offsets, _, passages, codes, tops = shard
-    places, bounds = _places(shard, probes[:, 1]), np.zeros(probes[-1, 0] + 1, np.int64)
-    for probe, place in enumerate(places):
-        if place >= 0:
-            slot, _, row = probes[probe]
-            bounds[slot] = max(bounds[slot], gains[row, tops[place]])
-    total, in_slot, touched = scratch[0], scratch[1], scratch[2]
-    count = 0
-    for probe, place in enumerate(places):
-        slot, gain = probes[probe, 0], gains[probes[probe, 2]]
-        # With no more than this, a passage loses even if it is the best in every other slot.
-        hopeless = max(floor - bounds.sum() + bounds[slot], 0)
-        if place >= 0 and gain[tops[place]] > hopeless:
-            for posting in range(offsets[place], min(offsets[place + 1], len(codes))):
-                worth, passage = gain[codes[posting]], passages[posting]
-                if worth > hopeless and worth > in_slot[passage]:
-                    if total[passage] == 0:
-                        touched[count] = passage
-                        count += 1
-                    total[passage] += worth - in_slot[passage]
-                    in_slot[passage] = worth
-        if probe + 1 == len(probes) or probes[probe + 1, 0] != slot:
-            in_slot[:] = 0
-    found, scores = np.empty(count, np.int64), np.empty(count, np.int64)
-    kept = 0
-    for passage in touched[:count]:
-        number = shard.first + passage
-        if total[passage] > floor and (not len(allowed) or allowed[min(number, len(allowed) - 1)]):
-            found[kept], scores[kept] = number, total[passage]
-            kept += 1
-        total[passage] = 0
-    return found[:kept], scores[:kept]
+    for probe, place in enumerate(_places(shard, terms)):
+        handicap = handicaps[probe]
+        if place < 0 or max(ONCE - tops[place], 0) + handicap > most:
+            continue
+        for posting in range(offsets[place], min(offsets[place + 1], len(codes))):
+            cost, at = (
+                max(ONCE - codes[posting], 0) + handicap,
+                shard.first + passages[posting] - first,
+            )
+            if cost <= most and 0 <= at < len(costs):
+                costs[at] = min(costs[at], cost)

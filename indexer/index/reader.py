@@ -12,8 +12,6 @@ from indexer.store.database import Database
 from indexer.store.snapshot import Snapshot
 from sdr.common.arrays import Ints
 from sdr.lm.fragments import SYLLABLE_KEYS
-from sdr.lm.lexicon import unpack
-from sdr.mandarin.syllables import TONES
 
 EVERYTHING = np.zeros(0, bool)
 
@@ -44,8 +42,6 @@ class IndexReader:
         # Every passage of a small archive is held, and scored for every query.
         self.whole = passage_arrays.load_all(db) if self.total <= merging.SMALL_ARCHIVE else None
         self.terms = load_terms(db)
-        rows = unpack(self.terms[len(SYLLABLE_KEYS) :]).tolist()
-        self.fragments = {tuple(s // TONES for s in row if s >= 0) for row in rows}
         self._ranges: dict[int, list[tuple[int, int]]] | None = None
 
     def shards_for(self, terms: Ints) -> list[Shard]:

@@ -1,58 +1,60 @@
-"""A query as the terms of a vector: its phrases and words, and their fragments and syllables."""
+"""A query as the terms of a vector, and as the pattern that matching reads."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from indexer.query.parsing import Query, Role, Span
 from indexer.query.pattern import Pattern
+from indexer.query.query import Condition, LatinTerm, Leaf, Query, Role, Span, degree
 from indexer.query.similarity import base_likeness, tone_likeness
-from sdr.common.arrays import Floats
+from sdr.common.arrays import Floats, Ints
 from sdr.lattice.network import EMPTY
-from sdr.lm.lexicon import LONGEST_UNIT
-from sdr.mandarin.pinyin import Reading
-from sdr.mandarin.syllables import BASES
+from sdr.mandarin.pinyin import ANY_TONE, Reading
 
 MISSED = 3e-5  # a syllable of the query that was not heard
 INSERTED = 1e-3  # a syllable heard inside the phrase that is not in the query
-# Weights in the query's vector, before idf. The parts only tell near misses apart.
-BOOSTS = {Role.PHRASE: 1.0, Role.QUOTED: 1.0, Role.WORD: 0.7, Role.EXCLUDED: 0.0}
-FRAGMENT_BOOST, SYLLABLE_BOOST = 0.03, 0.003
+# Weights in the query's vector, before idf. Words share theirs by their weights in the phrase.
+BOOSTS = {Role.PHRASE: 1.0, Role.QUOTED: 1.0, Role.WORD: 0.7, Role.TOPIC: 0.7, Role.EXCLUDED: 0.0}
 
 WeightedSyllables = tuple[tuple[int, int, float], ...]  # base, tone and weight
-Bases = tuple[int, ...]
 
 
 class Term(NamedTuple):
-    low: int
-    high: int
-    bases: Bases  # its likeliest reading
+    """One dimension of the query's vector."""
+
+    leaf: Leaf
     boost: float
-    span: Span | None = None  # for what the user typed, as against its parts
-    names: tuple[str, ...] = ()  # and its pinyin
+    suffices: bool  # whether it answers the query by itself, so that each occurrence is a hit
+    needed: bool  # whether the query's condition asks for it, alone or with others
+    bases: tuple[int, ...] = ()  # its likeliest reading
+    shortest: int = 0  # syllables, in its shortest reading
 
 
 @dataclass(frozen=True)
 class Plan:
     query: Query
-    pattern: Pattern
+    pattern: Pattern  # characters are toneless here, so that they find all that their sound does
+    toned: Pattern  # and here they have the dictionary's tones
+    spans: list[Span]  # the first terms' leaves; those of the rest are Latin words
     terms: list[Term]
 
     @property
-    def longest(self) -> int:
-        return max(len(term.bases) for term in self.terms)
+    def nodes(self) -> Ints:
+        """A row a span: its first and last."""
+        return np.array([(span.low, span.high) for span in self.spans], np.int64).reshape(-1, 2)
 
     @property
     def run_on(self) -> int:
         """How many sets of the next passage a match may need, empty ones included."""
-        return 3 * self.longest + (40 if self.query.looping else 4)
+        longest = max(len(term.bases) for term in self.terms)
+        return 3 * longest + (40 if self.query.looping else 4)
 
 
 @lru_cache(maxsize=2048)
 def column(choices: WeightedSyllables) -> Floats:
+    """How much each syllable, and last the empty arc, counts towards one of the choices."""
     likeness = base_likeness()
     tables = [np.outer(likeness[b] * weight, tone_likeness(b, tone)) for b, tone, weight in choices]
     return np.append(np.max(tables, 0).ravel(), np.float32(0))
@@ -64,34 +66,56 @@ def spoken(choices: list[Reading]) -> WeightedSyllables:
     return tuple(sorted(dict.fromkeys(found), key=lambda choice: -choice[2]))
 
 
-def pattern_of(query: Query) -> Pattern:
+def _pattern(query: Query, toneless: list[Span]) -> Pattern:
     weights = np.empty((EMPTY + 1, len(query.edges) + 1), np.float32)
     missed = []
-    for place, choices in enumerate(query.edges.values()):
-        weights[:, place] = column(spoken(choices))
-        missed.append(max((c.weight for c in choices if c.base is None), default=MISSED))
+    for place, ((start, end), readings) in enumerate(query.edges.items()):
+        choices = spoken(readings)
+        if any(span.low <= start and end <= span.high for span in toneless):
+            choices = tuple((base, ANY_TONE, weight) for base, _, weight in choices)
+        weights[:, place] = column(choices)
+        missed.append(max((r.weight for r in readings if r.base is None), default=MISSED))
     weights[:, -1] = INSERTED
     weights[EMPTY, -1] = 1
-    source, target = np.array(list(query.edges)).T.copy()
-    return Pattern(source, target, np.array(missed), weights)
+    source, target = np.array(list(query.edges), np.int64).reshape(-1, 2).T.copy()
+    return Pattern(source, target, np.array(missed, float), weights)
 
 
-def plan(query: Query, fragments: Collection[Bases]) -> Plan:
-    terms, parts = list[Term](), list[Term]()
-    for span in query.spans:
-        path = query.likeliest(span.low, span.high)
-        usual = [spoken(query.edges[edge])[0] for edge in path]
-        bases = tuple(base for base, _, _ in usual)
-        names = tuple(f"{BASES[base]}{tone or ''}" for base, tone, _ in usual)
-        # A word counts by its share of the phrase, which comes first.
-        share = len(bases) / len(terms[0].bases) if span.role is Role.WORD else 1
-        terms.append(Term(span.low, span.high, bases, BOOSTS[span.role] * share, span, names))
-        if span.role is not Role.PHRASE:
-            continue
-        for size in range(1, min(LONGEST_UNIT + 1, len(path))):
-            for first in range(len(path) - size + 1):
-                part = bases[first : first + size]
-                if size == 1 or part in fragments:
-                    boost = SYLLABLE_BOOST if size == 1 else FRAGMENT_BOOST
-                    parts.append(Term(path[first][0], path[first + size - 1][1], part, boost))
-    return Plan(query, pattern_of(query), terms + parts)
+def _fewest_syllables(query: Query, span: Span) -> int:
+    fewest = {span.low: 0}
+    for (start, end), readings in query.edges.items():
+        if start in fewest and end <= span.high:
+            count = fewest[start] + all(reading.base is not None for reading in readings)
+            fewest[end] = min(fewest.get(end, count), count)
+    return max(fewest[span.high], 1)
+
+
+def _leaves(condition: Condition) -> list[Leaf]:
+    leaves: list[Leaf] = []
+
+    def note(leaf: Leaf) -> float:
+        leaves.append(leaf)
+        return 0.0
+
+    degree(condition, note)
+    return leaves
+
+
+def plan(query: Query) -> Plan:
+    leaves = _leaves(query.condition)
+
+    def term(leaf: Leaf) -> Term:
+        needed = leaf in leaves and not leaf.excluded
+        suffices = needed and bool(degree(query.condition, lambda other: float(other == leaf)))
+        if isinstance(leaf, LatinTerm):
+            return Term(leaf, float(not leaf.excluded), suffices, needed)
+        path = query.likeliest(leaf.low, leaf.high)
+        bases = tuple(spoken(query.edges[edge])[0][0] for edge in path)
+        boost = BOOSTS[leaf.role] * leaf.weight
+        return Term(leaf, boost, suffices, needed, bases, _fewest_syllables(query, leaf))
+
+    spans = query.spans + query.topic_words
+    spelled = [span for span in spans if span.spellings]
+    toned = _pattern(query, [])
+    pattern = _pattern(query, spelled) if spelled else toned
+    return Plan(query, pattern, toned, spans, [term(leaf) for leaf in [*spans, *query.latin]])

@@ -1,31 +1,56 @@
-"""Chooses, from the postings, the passages that are worth scoring exactly."""
+"""Chooses, from the postings, the passages that are worth scoring exactly.
+
+Postings have no tones and no positions: they only say how surely a passage holds each pair of
+syllables. So a term's cost in a passage is the cheapest path through its graph of readings, where
+each two edges in a row cost minus the log of their pair's expected count there.
+
+`possible` is meant to be complete. A phrase's count is at most the product of the counts of pairs
+that share no syllable, and no hit is likely below `confidence.least_count`. So a likely hit has at
+most `spare_pairs` faint pairs of that kind, and at most twice as many faint pairs in all; passages
+that lack more are skipped. Only a hit that rests on many like-sounding syllables at once, or on a
+syllable inserted into a short phrase, can escape that bound.
+
+`nearest` is a heuristic, for the uncertain hits that follow the likely ones. It reads the pairs
+that merely sound alike too, and a pair that is absent costs much but rules nothing out.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import product
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
 
 from indexer.index import postings
-from indexer.index.postings import COUNTS, SPAN, Shard, term_of
-from indexer.query.parsing import Query
-from indexer.query.similarity import ACCENT, FAR, NEAR, base_likeness
-from indexer.query.terms import Plan, spoken
-from sdr.common.arrays import Ints
+from indexer.index.postings import CODES_AN_OCTAVE, term_of
+from indexer.index.reader import IndexReader
+from indexer.query.query import Edge, Leaf, Query, Span, degree
+from indexer.query.similarity import ACCENT, FAR, base_likeness
+from indexer.query.terms import Plan, Term, spoken
+from indexer.search.confidence import FAINT, least_count, spare_pairs
+from indexer.search.scope import Scope
+from indexer.search.scoring import LatinPlaces
+from sdr.common.arrays import Floats, Ints
 
-LEVELS = 24  # a probe's weight is rounded to a power of two
+ABSENT = 1 << 17  # the cost of a pair that is not there; more than all others together
 NOISE = 2e-6  # an expected count that is worth nothing
-STRAY_SYLLABLE = 0.02  # what a lone syllable's gain is worth beside a pair's
-PART = 0.2  # a pair's weight for each end that lies inside a syllable of the likeliest reading
-# As in ranking, a second occurrence adds little.
-_WORTH = np.minimum(COUNTS, COUNTS**0.3) * 0.5 ** np.arange(LEVELS)[:, None]
-SCALE = 4096  # gains are whole numbers, so that sums and their bounds are exact
-GAINS = np.ceil(SCALE * np.log1p(np.r_[_WORTH / NOISE, _WORTH * STRAY_SYLLABLE])).astype(np.int32)
-SPARE, SPARE_FOR_PHRASES = 12, 128
-LONG_PHRASE = 6  # syllables; it may begin well before the passage that holds most of it
-ShardsFor = Callable[[Ints], list[Shard]]  # as IndexReader.shards_for
+SLACK = 0.3  # on a count, since a pair's may be spread over several readings
+FEW_READINGS = 16  # of a pair; with more, like sounds are not looked up
+LONG_PHRASE = 6  # syllables; a longer one may begin before the passage that holds most of it
+
+Sounds = tuple[tuple[int, float], ...]  # the bases of an edge, with their weights
+
+
+def _cost(count: float) -> int:
+    return round(-log2(count) * CODES_AN_OCTAVE)
+
+
+class _Tolerance(NamedTuple):
+    likeness: float  # the least, of one syllable in each pair
+    most: int  # the cost above which a posting is passed over
+    absent: int
 
 
 @cache
@@ -34,110 +59,119 @@ def _like(base: int, least: float) -> list[tuple[int, float]]:
     return [(other, float(row[other])) for other in np.flatnonzero(row >= 0.99 * least).tolist()]
 
 
-class Wanted(NamedTuple):
-    """One or two syllables of a reading of the query."""
+@lru_cache(maxsize=1 << 10)
+def _probes(edges: tuple[Sounds, ...], least: float) -> tuple[Ints, Ints]:
+    """The terms that one edge or two in a row may be heard as, and the handicap of each."""
+    readings = list(product(*edges))
+    weights: dict[int, float] = {}
+    for reading in readings:
+        bases, own = [base for base, _ in reading], reading[0][1] * (reading[1:] or [(0, 1)])[0][1]
+        for place, base in enumerate(bases):
+            for other, like in _like(base, least if len(readings) <= FEW_READINGS else 1):
+                term = term_of([*bases[:place], other, *bases[place + 1 :]])
+                weights[term] = max(weights.get(term, 0), own * like)
+    return np.array(list(weights)), np.array([max(_cost(w), 0) for w in weights.values()])
 
-    slots: Sequence[int]
-    bases: tuple[int, ...]
-    weight: float
-    plain: bool  # its readings are few, so like sounds are worth a look
 
+class _Readings:
+    """The part of a query's graph that a span covers."""
 
-def _wanted(query: Query) -> Iterator[Wanted]:
-    """A slot is a node at which two syllables of the likeliest reading meet.
-
-    Other readings fill the same slots, or `xi an` would outscore `xian` by having more. Their
-    pairs may hold only part of what was typed, and `ao shuo` must not crowd out `xiao shuo`.
-    """
-    edges = {ends: spoken(choices) for ends, choices in query.edges.items()}
-    for span in query.outermost:
-        leaving = defaultdict(list)
-        for start, end in edges:
+    def __init__(self, query: Query, span: Span) -> None:
+        self.span, self.sounds = span, dict[Edge, Sounds]()
+        self.leaving: dict[int, list[Edge]] = defaultdict(list)
+        self.silent: dict[int, list[int]] = defaultdict(list)
+        for (start, end), readings in query.edges.items():
             if span.low <= start and end <= span.high:
-                leaving[start].append(end)
-        joints = [start for start, _ in query.likeliest(span.low, span.high)[1:]]
-        for start, node in ((a, b) for a, ends in leaving.items() for b in ends):
-            left = edges[start, node]
-            optional = any(c.base is None for c in query.edges.get((node, span.high), ()))
-            if start == span.low and (node == span.high or optional):
-                slots = joints or [span.high]
-                yield from (Wanted(slots, (base,), weight, True) for base, _, weight in left)
-            for end in leaving.get(node, ()):
-                right = edges[node, end]
-                within = [n for n in joints if start < n < end] if joints else [span.high]
-                slots = [node] if query.looping else within
-                share = PART ** len({start, end} - {span.low, *joints, span.high})
-                for (a, _, first), (b, _, second) in product(left, right) if slots else ():
-                    yield Wanted(
-                        slots, (a, b), share * first * second, len(left) * len(right) <= 16
-                    )
+                self.sounds[start, end] = tuple(
+                    {b: w for b, _, w in spoken(readings)[::-1]}.items()
+                )
+                self.leaving[start].append((start, end))
+                self.silent[start] += [end] * any(reading.base is None for reading in readings)
+
+    def reached(self, node: int) -> list[int]:
+        """The nodes that it leads to with nothing spoken, itself included."""
+        nodes = [node]
+        for each in nodes:
+            nodes += [end for end in self.silent[each] if end not in nodes]
+        return nodes
+
+    def following(self, node: int) -> Iterator[Edge]:
+        return (edge for each in self.reached(node) for edge in self.leaving[each])
+
+    def is_last(self, edge: Edge) -> bool:
+        return self.span.high in self.reached(edge[1])
 
 
-@lru_cache(maxsize=1 << 12)
-def _like_terms(bases: tuple[int, ...], least: float) -> list[tuple[int, float]]:
-    terms = {
-        term_of((*bases[:place], other, *bases[place + 1 :])): like
-        for place, base in enumerate(bases)
-        for other, like in _like(base, least if bases[1:] else max(least, ACCENT))
-    }
-    return list(terms.items())
+class Candidates:
+    """For one query. Its arrays have a place for each passage from the scope's first on."""
 
+    def __init__(self, index: IndexReader, plan: Plan, latin: LatinPlaces, scope: Scope) -> None:
+        self.index, self.plan, self.latin = index, plan, latin
+        self.first, self.allowed = scope.first, scope.owners > 0
 
-def _probes(wanted: list[Wanted], least: float, strays: bool = False) -> Ints:
-    """One syllable of each may be as unlike as `least`. `strays` adds the pairs' halves."""
-    rows = []
-    for slots, bases, weight, plain in wanted:
-        terms = _like_terms(bases, least if plain else 1)
-        rows += [(slot, term, weight * like, 0) for slot in slots for term, like in terms]
-        for slot, base in zip((slots[0], slots[-1] + 1), bases if strays else (), strict=False):
-            rows += [(-slot, other, weight * like, 1) for other, like in _like(base, ACCENT)]
-    slot, term, weights, stray = np.array(sorted(set(rows))).T
-    level = np.round(-np.log2(weights)).clip(0, LEVELS - 1) + LEVELS * stray
-    return np.array([slot - slot[0], term, level], np.int64).T.copy()
+    def possible(self) -> Ints:
+        """The passages that could hold a likely hit, the most promising first."""
+        promise = {}
+        for place, term in enumerate(self.plan.terms):
+            if term.needed:
+                pairs_only = term.shortest <= 2
+                faintest = SLACK * (float(least_count(term.shortest or 1)) if pairs_only else FAINT)
+                tolerance = _Tolerance(1 if pairs_only else ACCENT, _cost(faintest), ABSENT)
+                # Only a grammar's first pair is looked up.
+                absent = 0 if self.plan.query.looping else 2 * int(spare_pairs(term.shortest))
+                limit = (absent + 1) * ABSENT
+                promise[term.leaf] = (limit - self._costs(place, term, tolerance)).clip(
+                    0
+                ) / np.float32(limit)
 
+        def holds(leaf: Leaf) -> Floats | float:
+            return promise.get(leaf, 0.0)
 
-def enough_for(plan: Plan, hits: int) -> tuple[int, int]:
-    """How many candidates to score at least, and at most.
+        whole = degree(self.plan.query.condition, holds) * self.allowed
+        found = np.flatnonzero(whole)[::-1]
+        return found[np.argsort(-whole[found], kind="stable")] + self.first
 
-    Pairs say least about a short phrase with one syllable misheard.
-    """
-    excluding = len(plan.query.wanted) < len(plan.query.spans)  # only exact scoring sees that
-    least = (2 * hits + SPARE) * (8 if excluding else 1)
-    return least, least + SPARE_FOR_PHRASES * (2 < plan.longest <= LONG_PHRASE)
+    def nearest(self, vector: Floats) -> Floats:
+        """A guess at each passage's score; below zero if it is not allowed."""
+        tolerance, guess = _Tolerance(FAR, _cost(NOISE), _cost(NOISE)), self.allowed - np.float32(1)
+        for place, (term, weight) in enumerate(zip(self.plan.terms, vector, strict=True)):
+            if weight:
+                octaves = self._costs(place, term, tolerance) / np.float32(CODES_AN_OCTAVE)
+                guess += (
+                    np.float32(weight) * np.exp2(-octaves / max(len(term.bases), 2)) * self.allowed
+                )
+        return guess
 
+    def _costs(self, place: int, term: Term, tolerance: _Tolerance) -> Ints:
+        costs = np.full(len(self.allowed), 1 << 30, np.int32)
+        if not isinstance(term.leaf, Span):
+            at = self.latin[place]["row"] - self.first
+            costs[at[(at >= 0) & (at < len(costs))]] = 0
+            return costs
+        graph = _Readings(self.plan.query, term.leaf)
+        arriving: dict[Edge, Ints | int] = dict.fromkeys(graph.following(term.leaf.low), 0)
+        for edge in filter(graph.is_last, arriving):
+            np.minimum(costs, self._looked_up((graph.sounds[edge],), tolerance), out=costs)
+        for edge in list(arriving) if self.plan.query.looping else graph.sounds:
+            if (so_far := arriving.pop(edge, None)) is None:
+                continue
+            for following in graph.following(edge[1]):
+                path = self._looked_up((graph.sounds[edge], graph.sounds[following]), tolerance)
+                path += so_far
+                if self.plan.query.looping or graph.is_last(following):
+                    np.minimum(costs, path, out=costs)
+                if not self.plan.query.looping and graph.leaving[following[1]]:
+                    arriving[following] = np.minimum(arriving.get(following, path), path)
+        if len(term.bases) > LONG_PHRASE:
+            costs[:-1] = np.minimum(costs[:-1], costs[1:] + 1)
+        return costs
 
-def candidates(plan: Plan, shards: ShardsFor, allowed: Ints, count: int) -> Ints:
-    """Best first, but a long phrase's come in passage order, with the passages just before.
-
-    Like-sounding pairs are consulted only while they could still win a place.
-    """
-    wanted = list(_wanted(plan.query))
-    slots = len({slot for each in wanted for slot in each.slots})
-    for least, unread in ((ACCENT, NEAR), (FAR, 0.0)):
-        found, scores = _best(shards, _probes(wanted, least), allowed, count)
-        enough = plan.longest > LONG_PHRASE or scores[-1:].sum() >= SCALE * slots * np.log1p(
-            unread / NOISE
-        )
-        if len(found) == count and enough:
-            break
-    if len(found) < count:
-        found, _ = _best(shards, _probes(wanted, FAR, strays=True), allowed, count)
-    if plan.longest > LONG_PHRASE:
-        found = np.union1d(found, found[: count // 2] - 1)
-    return found[allowed.take(found, mode="clip")] if len(allowed) else found
-
-
-def _best(shards: ShardsFor, probes: Ints, allowed: Ints, wanted: int) -> tuple[Ints, Ints]:
-    """Ties go to the later passage, so an earlier shard must beat the last place."""
-    found, scores = np.zeros((2, 0), np.int64)
-    scratch = np.zeros((3, SPAN), np.int32)
-    for shard in reversed(shards(probes[:, 1])):
-        floor = scores[-1] if len(scores) == wanted else 0
-        more, theirs = postings.best_passages(shard, probes, GAINS, allowed, floor, scratch)
-        if len(more) > wanted:
-            kept = theirs >= np.partition(theirs, -wanted)[-wanted]
-            more, theirs = more[kept], theirs[kept]
-        found, scores = np.concatenate([found, more]), np.concatenate([scores, theirs])
-        order = np.lexsort((-found, -scores))[:wanted]
-        found, scores = found[order], scores[order]
-    return found, scores
+    def _looked_up(self, edges: tuple[Sounds, ...], tolerance: _Tolerance) -> Ints:
+        """Each passage's cost for one syllable, or for a pair."""
+        likeness = tolerance.likeness if edges[1:] else max(tolerance.likeness, ACCENT)
+        terms, handicaps = _probes(edges, likeness)
+        costs = np.full(len(self.allowed), tolerance.absent, np.int32)
+        for shard in self.index.shards_for(terms):
+            if self.first - postings.SPAN < shard.first < self.first + len(costs):
+                postings.lower_costs(shard, terms, handicaps, tolerance.most, self.first, costs)
+        return costs

@@ -1,32 +1,22 @@
-"""Where in a passage the query was said, and what was said around it."""
+"""A hit: where the query was said, and what the transcript has there."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
-from indexer.index.passage_arrays import PassageArrays
-from indexer.query.terms import Plan, Term
-from indexer.search.matching import occurrences
-from indexer.search.scoring import LIKELY, confidence, tf
+import numpy as np
+
+from indexer.search.airtime import Catalogue, on_air
+from indexer.search.confidence import LIKELY
+from indexer.search.matches import UNMARKED
+from indexer.store import passages
 from indexer.store.recordings import Recording
-from sdr.common.arrays import Floats
-from sdr.common.time import Seconds
-from sdr.lattice.network import EMPTY
-from sdr.mandarin.syllables import NAMES
-from sdr.text.tokens import characters
+from indexer.store.snapshot import Snapshot
+from sdr.common.time import Frames, Seconds, seconds
+from sdr.text.tokens import Token
 
-CONTEXT = 12  # characters on each side of a match
-ANOTHER_HIT = 0.05  # the confidence that a passage's second match needs
-
-
-class Match(NamedTuple):
-    share: float  # of its passage's score
-    first: int  # step
-    last: int
-    confidence: float
-    term: Term
+SLOW_PACE: Seconds = 0.4  # a character; context is looked for as far as this would take
+LONGEST_TOKEN: Seconds = 4  # a number that holds a match may have begun this long before it
 
 
 @dataclass(frozen=True)
@@ -38,108 +28,106 @@ class Hit:
     confidence: float
     likely: bool
     text: str  # `before`, `match` and `after` together
-    pinyin: str  # of `text`, a syllable a character
+    pinyin: str  # of `text`, with Latin words as they are
     before: str
-    match: str
+    match: str  # empty where the transcript has no word there
     after: str
     recording_id: int
     on_air: str | None  # local date and time, if the catalogue has the recording's
     track: int = 0  # the recording's tracks are numbered from 0, the main one
+    on_air_guessed: bool = False
+    pinyin_parts: tuple[str, str, str] = ("", "", "")  # of `before`, `match` and `after`
+    speaker: str = ""
+    source: str = "machine"  # who wrote `match`; or "script", or "person"
+    sounds_same: bool = False  # it is not likely, but its sound is
+    verdict: bool | None = None  # whether someone marked it right
+
+    @property
+    def counted(self) -> bool:
+        """Whether it is in the query's total."""
+        return self.likely if self.verdict is None else self.verdict
 
     def overlaps(self, recording_id: int, track: int, start: Seconds, end: Seconds) -> bool:
         same_track = (self.recording_id, self.track) == (recording_id, track)
         return same_track and self.start < end and start < self.end
 
     def as_json(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return {**vars(self), "pinyin_parts": list(self.pinyin_parts), "counted": self.counted}
 
 
-@dataclass(frozen=True)
-class Results:
-    """A sequence of hits, best first, and how the query was understood."""
-
-    query: str
-    reading: str
-    ignored: list[str]
-    suggestion: str | None
-    hits: list[Hit]
-
-    def __iter__(self) -> Iterator[Hit]:
-        return iter(self.hits)
-
-    def __len__(self) -> int:
-        return len(self.hits)
-
-    def __getitem__(self, place: int) -> Hit:
-        return self.hits[place]
-
-    def as_json(self) -> dict[str, Any]:
-        return {**vars(self), "hits": [hit.as_json() for hit in self.hits]}
+def make_hits(db: Snapshot, catalogue: Catalogue, matches: np.ndarray, context: int) -> list[Hit]:
+    """The hits of rows of MATCH, with `context` characters on each side."""
+    return [_hit(db, catalogue(row[0]), row, context) for row in matches.tolist()]
 
 
-def matches(plan: Plan, vector: Floats, arrays: PassageArrays, passage: int) -> list[Match]:
-    """Best first. Those of different terms may overlap."""
-    found = []
-    for term, weight in zip(plan.terms, vector.tolist(), strict=True):
-        if term.span and weight:
-            size = len(term.bases)
-            least = ANOTHER_HIT ** (max(size, 2) / 2)
-            for first, last, count in occurrences(
-                arrays.steps,
-                arrays.bounds[passage],
-                plan.pattern,
-                *term[:2],
-                plan.run_on,
-                least,
-            ):
-                strength, sure = weight * tf(count, size), confidence(min(count, 1), size)
-                found.append(Match(float(strength), first, last, float(sure), term))
-    found.sort(key=lambda match: -match.share)
-    others = [match for match in found[1:] if match.confidence >= ANOTHER_HIT]
-    return [match._replace(share=match.share / found[0].share) for match in found[:1] + others]
-
-
-def make_hit(
-    recording: Recording,
-    arrays: PassageArrays,
-    passage: int,
-    match: Match,
-    score: float,
-    sure: float,
-) -> Hit:
-    low, _, high = arrays.bounds[passage].tolist()
-    low, high = max(low, match.first - 2 * CONTEXT), min(high, match.last + 1 + 2 * CONTEXT)
-    sets = arrays.stored_sets[low:high]
-    said, written = sets["said"].tolist(), characters(sets)
-    places = [place for place, syllable in enumerate(said) if syllable < EMPTY]
-    first, end = bisect_left(places, match.first - low), bisect_right(places, match.last - low)
-    parts = places[:first][-CONTEXT:], places[first:end], places[end : end + CONTEXT]
-    before, text, after = ["".join([written[place] for place in part]) for part in parts]
-    pinyin, likely = [[NAMES[said[place]] for place in part] for part in parts], sure >= LIKELY
-    if likely and match.term.span and match.term.span.characters:
-        # Homophones cannot be told apart by ear, so the user's own spelling is the best guess.
-        text, pinyin[1] = match.term.span.characters, list(match.term.names)
-    start, finish = arrays.times(match.first)[0], arrays.times(match.last)[1]
+def _hit(db: Snapshot, recording: Recording, match: tuple[Any, ...], context: int) -> Hit:
+    _, track, first, last, score, confidence, sound, mark = match
+    start, end, reach = seconds(first), seconds(last), LONGEST_TOKEN + context * SLOW_PACE
+    tokens = passages.transcript(db, recording.id, track, start - reach, end + reach)
+    left, inside, right = _parted(tokens, first, last)
+    left, right = _filling(left[::-1], context)[::-1], _filling(right, context)
+    before, words, after = map(_written, (left, inside, right))
+    if inside:  # the marks at its ends are no part of what matched
+        opening, closing = inside[0].opening, inside[-1].closing
+        words = words[len(opening) : len(words) - len(closing)]
+        before, after = before + opening * bool(context), closing * bool(context) + after
+    before, after = before.lstrip(), after.rstrip()
+    pinyin = _pinyin(left), _pinyin(inside), _pinyin(right)
+    middle = (inside[len(inside) // 2 :] or left[-1:] or right)[:1]
     return Hit(
         recording.name,
         start,
-        min(finish, max(recording.duration, start)),
+        min(end, max(recording.duration, start)),
         score,
-        round(sure, 4),
-        likely,
-        before + text + after,
-        " ".join(pinyin[0] + pinyin[1] + pinyin[2]),
+        int(confidence * 10_000 + 0.001) / 10_000,  # never rounded up to likely
+        confidence >= LIKELY,
+        before + words + after,
+        " ".join(filter(None, pinyin)),
         before,
-        text,
+        words,
         after,
         recording.id,
         on_air(recording, start),
-        int(arrays.tracks[passage]),
+        track,
+        recording.on_air_is_guess,
+        pinyin,
+        middle[0].speaker if middle else "",
+        middle[0].source.label if inside else "machine",
+        confidence < LIKELY <= sound,
+        None if mark == UNMARKED else bool(mark),
     )
 
 
-def on_air(recording: Recording, offset: Seconds) -> str | None:
-    if len(recording.date) < len("2024-05-01") or not recording.time:
-        return None
-    began = datetime.fromisoformat(f"{recording.date}T{recording.time}")
-    return (began + timedelta(seconds=int(offset))).isoformat(" ")
+def _parted(tokens: list[Token], start: Frames, end: Frames) -> tuple[list[Token], ...]:
+    """The tokens before, in and after a stretch. A number or a Latin word is never cut."""
+
+    def reaches_in(token: Token) -> int:
+        """How far it must overlap the stretch, in half frames."""
+        length = token.end_frame - token.start_frame
+        return min(length // max(len(token.syllables), 1), end - start)
+
+    first = sum(
+        t.start_frame < start and 2 * (t.end_frame - start) <= reaches_in(t) for t in tokens
+    )
+    after = sum(t.end_frame > end and 2 * (end - t.start_frame) <= reaches_in(t) for t in tokens)
+    last = max(len(tokens) - after, first)
+    return tokens[:first], tokens[first:last], tokens[last:]
+
+
+def _filling(tokens: Sequence[Token], characters: int) -> list[Token]:
+    """The first tokens, until they have so many characters without their punctuation."""
+    taken = []
+    for token in tokens:
+        if characters <= 0:
+            break
+        taken.append(token)
+        characters -= len(token.text)
+    return taken
+
+
+def _written(tokens: Iterable[Token]) -> str:
+    return "".join([token.written for token in tokens])
+
+
+def _pinyin(tokens: Iterable[Token]) -> str:
+    return " ".join([token.pinyin for token in tokens])

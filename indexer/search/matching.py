@@ -1,4 +1,4 @@
-"""The expected number of times that a phrase was said in a passage."""
+"""Where a phrase may have been said, and its expected count over all paths of a network."""
 
 import numpy as np
 
@@ -7,9 +7,15 @@ from indexer.query.pattern import Pattern
 from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
 
+# `row` is the passage's in its arrays, and `first` and `last` are steps.
+OCCURRENCE = np.dtype(
+    [("row", "i8"), ("term", "i8"), ("first", "i8"), ("last", "i8"), ("count", "f8")]
+)
+
 
 @compiled
 def _weigh(steps: Steps, first: int, end: int, weights: Floats) -> Floats:
+    """A row a step and a column a query edge: how well the step's arcs match it."""
     first_arc, syllable, posterior = steps.first_arc, steps.syllable, steps.posterior
     heard = np.zeros((end - first, weights.shape[1]), np.float32)
     for step in range(first, end):
@@ -82,39 +88,52 @@ def expected_counts(
         if own == first:
             continue
         heard = _weigh(steps, first, min(end, own + run_on), pattern.weights)
-        reach = steps.reach[first:own]
         for term in range(len(terms)):
             low, high = terms[term]
-            if high > low + 1:
-                starts = _starts(steps, first, heard, pattern, low, high, nowhere)
-                counts[passage, term] = starts[: own - first].sum()
-                continue
-            for edge in range(len(pattern.source)):  # one syllable needs no recursion
-                if pattern.source[edge] == low and pattern.target[edge] == high:
-                    for step in range(own - first):
-                        counts[passage, term] += heard[step, edge] * reach[step]
+            starts = _starts(steps, first, heard, pattern, low, high, nowhere)
+            counts[passage, term] = starts[: own - first].sum()
     return counts
 
 
 @compiled
-def occurrences(
-    steps: Steps, bounds: Ints, pattern: Pattern, low: int, high: int, run_on: int, least: float
-) -> list[tuple[int, int, float]]:
-    """A term's best match in one passage and others above `least`: first step, last step, weight.
+def count_within(
+    steps: Steps, first: int, last: int, pattern: Pattern, low: int, high: int
+) -> float:
+    """A term's expected count in the steps from `first` to `last` alone."""
+    heard = _weigh(steps, first, last + 1, pattern.weights)
+    return _starts(steps, first, heard, pattern, low, high, np.zeros(0, np.int64)).sum()
 
-    Matches that overlap are one occurrence.
+
+@compiled
+def occurrences(
+    steps: Steps, bounds: Ints, pattern: Pattern, terms: Ints, run_on: int, least: Floats
+) -> np.ndarray:
+    """Each term's best occurrence in each passage, and its others whose count is above `least`.
+
+    Matches that overlap are one occurrence, and their weights add up to its count.
     """
-    first, own, end = bounds
-    heard = _weigh(steps, first, min(end, own + run_on), pattern.weights)
-    ends = np.zeros(len(heard), np.int64)
-    starts = _starts(steps, first, heard, pattern, low, high, ends)[: own - first]
-    found: list[tuple[int, int, float]] = [(0, 0, 0.0) for _ in range(0)]
-    while True:
-        best, weight = starts.argmax(), 0.0
-        if starts[best] <= (least if found else 0.0):
-            return found
-        for step in range(min(ends[best] + 1, len(starts))):
-            if ends[step] >= best:
-                weight += starts[step]
-                starts[step] = 0.0
-        found.append((first + best, first + ends[best], weight))
+    found = [(0, 0, 0, 0, 0.0) for _ in range(0)]
+    for row in range(len(bounds)):
+        first, own, end = bounds[row]
+        if own == first:
+            continue
+        heard = _weigh(steps, first, min(end, own + run_on), pattern.weights)
+        ends = np.zeros(len(heard), np.int64)
+        for term in range(len(terms)):
+            low, high = terms[term]
+            starts = _starts(steps, first, heard, pattern, low, high, ends)[: own - first]
+            best, floor = starts.argmax(), 0.0
+            while starts[best] > floor:
+                count = 0.0
+                for step in range(min(ends[best] + 1, len(starts))):
+                    if ends[step] >= best:
+                        count += starts[step]
+                        starts[step] = 0.0
+                found.append((row, term, first + best, first + ends[best], count))
+                best, floor = starts.argmax(), least[term]
+    table = np.empty(len(found), OCCURRENCE)
+    for place, (row, term, first, last, count) in enumerate(found):
+        each = table[place]
+        each["row"], each["term"], each["count"] = row, term, count
+        each["first"], each["last"] = first, last
+    return table

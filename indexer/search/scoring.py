@@ -1,67 +1,182 @@
-"""A passage's score: posterior-weighted tf-idf cosine, with the query's phrases as terms."""
+"""The matches in some passages, scored by tf-idf with each term's confidence as its frequency."""
 
+from collections.abc import Mapping
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from indexer.index.passage_arrays import PassageArrays
 from indexer.index.postings import frequencies, term_of
 from indexer.index.reader import IndexReader
-from indexer.index.weights import passage_weights
-from indexer.query.parsing import Role
+from indexer.query.query import Leaf, Role, Span, degree
 from indexer.query.terms import Plan
-from indexer.search.matching import expected_counts
-from sdr.common.arrays import Floats
+from indexer.search.confidence import LIKELY, confidences, least_count
+from indexer.search.evidence import gather
+from indexer.search.matches import MATCH, UNMARKED
+from indexer.search.matching import occurrences
+from sdr.common.arrays import Floats, Ints
+from sdr.common.time import FRAME_RATE, Frames
 
-LIKELY = 0.25  # the confidence from which a match is presented as one
-EXCLUDING = 0.5  # and that from which a `-word` rules a passage out
+NEARBY: Frames = 2 * FRAME_RATE  # a hit of several words covers those that lie this close
+NO_WORD = 0.25  # the share of its frequency that is left to initials that fit no listed word
+# An occurrence of any term. `row` is its passage's in the arrays.
+FOUND = np.dtype(
+    [
+        ("row", "i8"),
+        ("term", "i8"),
+        ("start", "i8"),
+        ("end", "i8"),
+        ("confidence", "f8"),
+        ("sound", "f8"),
+        ("tf", "f8"),
+    ]
+)
+# By term: the rows of its Latin words, with passage ids in place of `row`, in order.
+LatinPlaces = Mapping[int, np.ndarray]
 
 
-def confidence(count: Floats | float, syllables: Floats | int) -> Floats:
-    """An expected count on the scale of a two-syllable word's, so that lengths compare."""
-    return count ** (2 / np.maximum(syllables, 2))
-
-
-def tf(count: Floats | float, syllables: Floats | int) -> Floats:
-    return np.log2(1 + np.sqrt(confidence(count, syllables)))
+def tf(confidence: Floats | float) -> Floats:
+    return np.log1p(np.sqrt(confidence)) / np.log(2)
 
 
 def idf(frequency: Floats, total: int) -> Floats:
     return np.log(1 + (total + 1) / (frequency + 1))
 
 
-def query_vector(plan: Plan, index: IndexReader) -> Floats:
+def query_vector(plan: Plan, index: IndexReader, latin: LatinPlaces) -> Floats:
     """A phrase is taken to be as rare as its rarest pair."""
-    parts = [[term_of(p) for p in pairwise(t.bases)] or [term_of(t.bases)] for t in plan.terms]
-    terms = np.array([term for part in parts for term in part])
-    frequency = frequencies(index.shards_for(terms), terms)
-    rarest = np.minimum.reduceat(frequency, np.cumsum([0, *map(len, parts[:-1])]))
-    vector = idf(rarest, index.total) * [term.boost for term in plan.terms]
+    if len(plan.terms) == 1:
+        return np.ones(1)
+    frequency = np.zeros(len(plan.terms))
+    for place, (_, _, _, _, bases, _) in enumerate(plan.terms):
+        if bases:
+            pairs = np.array([term_of(pair) for pair in pairwise(bases)] or [term_of(bases)])
+            frequency[place] = frequencies(index.shards_for(pairs), pairs).min()
+        elif place in latin:
+            frequency[place] = len(np.unique(latin[place]["row"]))
+    vector = idf(frequency, index.total) * [term.boost for term in plan.terms]
     return vector / np.linalg.norm(vector)
 
 
-class PassageScores(NamedTuple):
-    """A row a passage."""
+def spoken_occurrences(plan: Plan, arrays: PassageArrays) -> np.ndarray:
+    """Rows of `matching.OCCURRENCE`: each passage's best, and all others that could be likely."""
+    nodes = plan.nodes
+    least = least_count(np.array([term.shortest for term in plan.terms[: len(nodes)]]))
+    return occurrences(arrays.steps, arrays.bounds, plan.pattern, nodes, plan.run_on, least / 4)
 
-    score: Floats
-    coverage: Floats  # the confidence that it holds everything that was asked for
+
+def spoken_places(plan: Plan, arrays: PassageArrays) -> tuple[np.ndarray, np.ndarray]:
+    """The same, and a row of FOUND for each."""
+    heard = spoken_occurrences(plan, arrays)
+    found, evidence = np.empty(len(heard), FOUND), gather(plan, arrays, heard)
+    found["row"], found["term"] = heard["row"], heard["term"]
+    found["start"], found["end"] = arrays.frames(heard["first"], heard["last"])
+    found["confidence"], found["sound"], ranked = confidences(evidence)
+    initials = np.array([span.initials for span in plan.spans])[found["term"]]
+    found["tf"] = tf(ranked * np.where(initials & ~evidence["listed"], NO_WORD, 1))
+    return heard, found
 
 
-def score_passages(plan: Plan, vector: Floats, arrays: PassageArrays) -> PassageScores:
-    nodes = np.array([term[:2] for term in plan.terms])
-    counts = expected_counts(arrays.steps, arrays.bounds, plan.pattern, nodes, plan.run_on)
-    syllables = np.array([len(term.bases) for term in plan.terms])
-    score = tf(counts, syllables) @ vector * passage_weights(arrays)
-    sure: dict[Role, list[Floats]] = {role: [] for role in Role}
-    for column, term in enumerate(plan.terms):
-        if term.span:
-            sure[term.span.role].append(confidence(counts[:, column], len(term.bases)).clip(max=1))
-    needed = sure[Role.PHRASE] + sure[Role.QUOTED]
-    if sure[Role.WORD]:
-        needed[0] = np.maximum(needed[0], np.min(sure[Role.WORD], 0))
-    for quoted in sure[Role.QUOTED] if len(needed) > 1 else ():
-        score *= np.minimum(quoted / LIKELY, 1)
-    for excluded in sure[Role.EXCLUDED]:
-        score *= np.where(excluded < EXCLUDING, 1 - excluded, 0)
-    return PassageScores(score, np.min(needed, 0))
+def _written(places: np.ndarray, arrays: PassageArrays) -> np.ndarray:
+    found = places[np.isin(places["row"], arrays.passages)]
+    found["row"] = np.searchsorted(arrays.passages, found["row"])
+    return found
+
+
+def _surest_of_each(found: np.ndarray, rows: int, terms: int) -> np.ndarray:
+    """A row a passage and a column a term: its surest occurrence, or zeros."""
+    best = np.zeros((rows, terms), FOUND)
+    rising = found[np.argsort(found["confidence"], kind="stable")]
+    best[rising["row"], rising["term"]] = rising
+    return best
+
+
+def _allowance(plan: Plan, confidence: Mapping[Leaf, Floats]) -> Any:
+    """What exclusions and quoted phrases leave of each passage's score."""
+
+    def holds(leaf: Leaf) -> Any:
+        if leaf.excluded:
+            return np.where(confidence[leaf] < LIKELY, confidence[leaf], 1)
+        quoted = isinstance(leaf, Span) and leaf.role is Role.QUOTED
+        return np.minimum(confidence[leaf] / LIKELY, 1) if quoted else 1.0
+
+    return degree(plan.query.condition, holds)
+
+
+def score_matches(
+    plan: Plan, vector: Floats, arrays: PassageArrays, latin: LatinPlaces
+) -> np.ndarray:
+    """Rows of MATCH, at least one for each passage that scores above zero. They may overlap."""
+    parts = [spoken_places(plan, arrays)[1]] if plan.spans else []
+    found = np.concatenate(parts + [_written(places, arrays) for places in latin.values()])
+    if len(plan.terms) == 1:
+        return as_matches(arrays, found, found["tf"])
+    return as_matches(arrays, *_combined(plan, vector, found, len(arrays.bounds)))
+
+
+def as_matches(arrays: PassageArrays, found: np.ndarray, scores: Floats) -> np.ndarray:
+    """Rows of FOUND as rows of MATCH, but for those that score nothing."""
+    matches = np.empty(len(found), MATCH)
+    matches["recording"], matches["track"] = (
+        arrays.recordings[found["row"]],
+        arrays.tracks[found["row"]],
+    )
+    matches["score"], matches["mark"] = scores, UNMARKED
+    for name in ("start", "end", "confidence", "sound"):
+        matches[name] = found[name]
+    return matches[scores > 0]
+
+
+def _combined(
+    plan: Plan, vector: Floats, found: np.ndarray, rows: int
+) -> tuple[np.ndarray, Floats]:
+    """The occurrences that are hits of a query of several terms, and their scores.
+
+    Each occurrence of a term that answers the query alone is one. In a passage where none of those
+    is likely, the words that answer it together are one hit.
+    """
+    best, leaves = _surest_of_each(found, rows, len(plan.terms)), [term.leaf for term in plan.terms]
+    sure = dict(zip(leaves, best["confidence"].T, strict=True))
+    sounds = dict(zip(leaves, best["sound"].T, strict=True))
+    whole = np.zeros(rows, FOUND)
+    whole["confidence"] = degree(plan.query.condition, sure.__getitem__)
+    whole["sound"] = degree(plan.query.condition, lambda t: (sure if t.excluded else sounds)[t])
+    scores = best["tf"] @ vector * _allowance(plan, sure)
+
+    alone = found[np.array([term.suffices for term in plan.terms])[found["term"]]]
+    row, top = alone["row"], np.zeros(rows)
+    np.maximum.at(top, row, alone["tf"])
+    shares = alone["tf"] / np.maximum(top[row], 1e-300)
+    for name in ("confidence", "sound"):
+        alone[name] = np.minimum(alone[name], whole[name][row])
+    surest = np.zeros(rows)
+    np.maximum.at(surest, row, alone["confidence"])
+
+    apart = np.flatnonzero((surest < LIKELY) & (whole["confidence"] > surest))
+    together = _covering(plan, vector, best[apart], whole[apart])
+    together["row"] = apart
+    shares[np.isin(row, apart)] *= LIKELY
+    return np.r_[alone, together], np.r_[scores[row] * shares, scores[apart]]
+
+
+def _covering(plan: Plan, vector: Floats, best: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """For each passage, the stretch of its weightiest needed word and of those close to it."""
+    needed = np.array([term.needed for term in plan.terms])
+    counting = needed & (best["confidence"] >= whole["confidence"][:, None])
+    anchor = best[np.arange(len(best)), np.argmax(counting * best["tf"] * vector, axis=1)]
+    whole["start"], whole["end"] = anchor["start"], anchor["end"]
+    for _ in range(needed.sum() - 1):
+        start, end = whole["start"][:, None], whole["end"][:, None]
+        near = counting & (best["start"] < end + NEARBY) & (best["end"] > start - NEARBY)
+        whole["start"] = np.where(near, best["start"], start).min(1)
+        whole["end"] = np.where(near, best["end"], end).max(1)
+    return whole
+
+
+def best_of_each(owners: Ints, scores: Floats) -> dict[int, float]:
+    """Each recording's best score, best first, so that length neither helps nor hurts it."""
+    order = np.argsort(-scores, kind="stable")
+    order = order[np.sort(np.unique(owners[order], return_index=True)[1])]
+    order = order[scores[order] > 0]
+    return dict(zip(owners[order].tolist(), scores[order].tolist(), strict=True))

@@ -62,10 +62,11 @@ def add(db: Snapshot, passage: int, recording: int, run: Sequence[Token]) -> Non
 
 def is_written(db: Snapshot, key: str) -> bool:
     """Whether any transcript holds it."""
+    db.verify("latin_words")
     return bool(db.execute("SELECT 1 FROM latin_words WHERE key = ? LIMIT 1", (key,)).fetchone())
 
 
-def with_key(db: Snapshot, key: str, first: int = 0, last: int = 1 << 62) -> list[LatinWord]:
-    """Its places in the passages from `first` to `last`, in order."""
-    clauses = "WHERE key = ? AND passage BETWEEN ? AND ? ORDER BY passage, start"
-    return list(map(LatinWord._make, db.select("latin_words", clauses, (key, first, last))))
+def with_key(db: Snapshot, key: str) -> list[LatinWord]:
+    """Its places, in order."""
+    clauses = "WHERE key = ? ORDER BY passage, start"
+    return list(map(LatinWord._make, db.select("latin_words", clauses, (key,))))

@@ -1,13 +1,25 @@
-"""Query by example: subsequence dynamic time warping over posteriors."""
+"""Query by example: subsequence dynamic time warping over posteriors.
+
+The example is searched as a spoken query, which gives the matches and their confidence. Warping it
+onto each match gives the score.
+"""
+
+from functools import partial
 
 import numpy as np
 
-from indexer.index.passage_arrays import PassageArrays
+from indexer.index.passage_arrays import PassageArrays, Steps
+from indexer.index.reader import IndexReader
 from indexer.query.parsing import parse
+from indexer.query.query import Query
 from indexer.query.similarity import base_likeness
-from indexer.search.hits import Hit, Match, Results, make_hit
-from indexer.search.searcher import Searcher
+from indexer.query.terms import Plan
+from indexer.search.scan import Scan
+from indexer.search.scope import Scope
+from indexer.search.scoring import as_matches, spoken_places
+from indexer.search.searcher import ScanMaker
 from indexer.store import passages, recordings
+from indexer.store.snapshot import Snapshot
 from indexer.voice.spoken_query import as_query
 from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
@@ -17,6 +29,7 @@ from sdr.lattice.network import EMPTY, Network
 from sdr.mandarin.syllables import BASES, TONES
 
 LONGEST_EXAMPLE: Seconds = 15
+MARGIN = 3  # sets on each side of a match that the warping may use
 STRETCH = 4.0  # natural log; the cost of pairing a syllable with a second one
 
 
@@ -55,57 +68,72 @@ def _stretch(network: Network, start: Seconds, end: Seconds) -> Network:
     return network.split(np.searchsorted(middles, [start, end]).tolist())[0]
 
 
-def _best_warping(example: Floats, arrays: PassageArrays, passage: int) -> tuple[float, int, int]:
-    """Its cost, first step and last step."""
-    first, own, end = arrays.bounds[passage].tolist()
-    steps, end = arrays.steps, min(end, own + 2 * len(example))
-    offsets = steps.first_arc[first : end + 1]
-    arcs, sets = slice(offsets[0], offsets[-1]), np.repeat(np.arange(end - first), np.diff(offsets))
-    table = _by_base(sets, steps.syllable[arcs], steps.posterior[arcs], end - first)
-    # With roots (Bhattacharyya), a doubtful sound is as like itself as a sure one.
-    alike = np.sqrt(example[:, :-1]) @ base_likeness() @ np.sqrt(table[:, :-1]).T
-    empties = (-np.log(each[:, -1] + 1e-4) for each in (table, example))
-    totals, starts = warp(-np.log(alike.clip(1e-5, 1)), *empties)
-    last = int(np.where(starts < own - first, totals, np.inf).argmin())
-    return float(totals[last]), first + min(int(starts[last]), last), first + last
+class _ExampleScan(Scan):
+    def __init__(
+        self,
+        example: Network,
+        source: tuple[int, int],
+        db: Snapshot,
+        index: IndexReader,
+        plan: Plan,
+        scope: Scope,
+    ) -> None:
+        """`source` is the example's recording and track."""
+        super().__init__(db, index, plan, scope)
+        table = _by_base(
+            example.arc_sets, example.arcs["syllable"], example.arcs["posterior"], len(example)
+        )
+        # With roots (Bhattacharyya), a doubtful sound is as like itself as a sure one.
+        self._alike, self._leave_out = np.sqrt(table[:, :-1]) @ base_likeness(), _emptiness(table)
+        self._syllables = max(int((example.sets["said"] != EMPTY).sum()), 2)
+        start, end = example.sets["start"][0], example.sets["end"][-1]
+
+        def elsewhere(matches: np.ndarray) -> np.ndarray:
+            same_track = (matches["recording"] == source[0]) & (matches["track"] == source[1])
+            return matches[~(same_track & (matches["start"] < end) & (start < matches["end"]))]
+
+        self.sieves.append(elsewhere)
+
+    def scored(self, arrays: PassageArrays) -> np.ndarray:
+        heard, places = spoken_places(self.plan, arrays)
+        whole = heard["term"] == 0
+        low, _, high = arrays.bounds[heard["row"]].T
+        firsts, ends = (
+            np.maximum(heard["first"] - MARGIN, low),
+            np.minimum(heard["last"] + 1 + MARGIN, high),
+        )
+        scores = [
+            self._likeness(arrays.steps, *each)
+            for each in zip(firsts[whole], ends[whole], strict=True)
+        ]
+        return as_matches(arrays, places[whole], np.array(scores))
+
+    def _likeness(self, steps: Steps, first: int, end: int) -> float:
+        """Of the best warping within some steps, from 0 to 1, on the scale of two syllables."""
+        offsets = steps.first_arc[first : end + 1]
+        arcs, sets = (
+            slice(offsets[0], offsets[-1]),
+            np.repeat(np.arange(end - first), np.diff(offsets)),
+        )
+        table = _by_base(sets, steps.syllable[arcs], steps.posterior[arcs], end - first)
+        costs = -np.log((self._alike @ np.sqrt(table[:, :-1]).T).clip(1e-5, 1))
+        cost = max(warp(costs, _emptiness(table), self._leave_out)[0].min(), 0)
+        return float(np.exp(-2 * cost / self._syllables))
 
 
-def search_like(
-    searcher: Searcher,
-    name: str | int,
-    start: Seconds,
-    end: Seconds,
-    limit: int = 10,
-    track: int = 0,
-) -> Results:
-    """Where else a stretch of a recording is heard: the best place in each candidate passage."""
+def _emptiness(table: Floats) -> Floats:
+    """The cost of taking each set as empty."""
+    return -np.log(table[:, -1] + 1e-4)
+
+
+def example_search(
+    db: Snapshot, name: str | int, start: Seconds, end: Seconds, track: int = 0
+) -> tuple[Query, ScanMaker]:
+    """What a `Searcher` needs to find where else a stretch of a recording is heard."""
     if not 0 < end - start <= LONGEST_EXAMPLE:
         raise SdrError(
             f"An example must end after it starts, and last at most {LONGEST_EXAMPLE} seconds."
         )
-    with searcher.database.reading() as db:
-        source = recordings.get(db, name)
-        marked = _stretch(passages.network(db, source.id, track, start, end), start, end)
-        query = parse(as_query(marked))
-        example = _by_base(
-            marked.arc_sets, marked.arcs["syllable"], marked.arcs["posterior"], len(marked)
-        )
-        size = max(int((marked.sets["said"] != EMPTY).sum()), 2)
-        scored = searcher.ranking(db, "default").score(
-            db, searcher.plan(db, query), limit + 1, None
-        )
-        term, hits, warped = scored.plan.terms[0], list[Hit](), list[Hit]()
-        for found, passage in scored.read(db, scored.best(limit + 20)):
-            cost, first, last = _best_warping(example, found, passage)
-            recording = recordings.get(db, int(found.recordings[passage]))
-            sure = float(np.exp(-2 * cost / size))
-            match = Match(1, first, last, sure, term)
-            warped.append(make_hit(recording, found, passage, match, sure, sure))
-        for hit in sorted(warped, key=lambda hit: -hit.score):
-            taken = [
-                (source.id, track, start, end),
-                *((h.recording_id, h.track, h.start, h.end) for h in hits),
-            ]
-            if not any(hit.overlaps(*stretch) for stretch in taken):
-                hits.append(hit)
-    return Results(query.text, " ".join(query.shown), [], None, hits[:limit])
+    source = recordings.get(db, name)
+    example = _stretch(passages.network(db, source.id, track, start, end), start, end)
+    return parse(as_query(example)), partial(_ExampleScan, example, (source.id, track))

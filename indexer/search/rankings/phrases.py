@@ -1,34 +1,23 @@
-"""The default ranking: passages, by the expected counts of the query's phrases."""
-
-from collections.abc import Collection
+"""The default ranking: passages, by the confidence that they hold the query's phrases."""
 
 import numpy as np
 
 from indexer.index import passage_arrays
 from indexer.index.passage_arrays import PassageArrays
 from indexer.query.terms import Plan
-from indexer.search.candidates import candidates, enough_for
+from indexer.search.confidence import trust
+from indexer.search.matching import expected_counts
 from indexer.search.rankings.base import Ranking, RecordingScorer
-from indexer.search.scored import Scored, best_of_each, score_arrays, score_stored
-from indexer.search.scoring import query_vector, score_passages
+from indexer.search.scan import Scan
+from indexer.search.scoring import best_of_each, query_vector, tf
 from indexer.store.snapshot import Snapshot
-
-SETTLED = 0.4  # once every place holds a match this sure, spare candidates are not scored
 
 
 class PhraseRanking(Ranking):
-    def score(self, db: Snapshot, plan: Plan, limit: int, among: Collection[int] | None) -> Scored:
-        index = self.index
-        vector, allowed = query_vector(plan, index), index.passages_of(db, among)
-        if index.whole:
-            return score_arrays(plan, vector, [index.whole]).keep_only(allowed)
-        least, most = enough_for(plan, limit)
-        chosen = candidates(plan, index.shards_for, allowed, most)
-        first, spare = np.split(chosen, [least if least < most else len(chosen)])
-        scored = score_stored(db, plan, vector, first)
-        if len(spare) and (scored.scores.coverage >= SETTLED).sum() < limit:
-            scored = scored.joined(score_stored(db, plan, vector, spare))
-        return scored.keep_only(allowed)
+    """Its scores are those that `scoring` gives every match."""
+
+    def of_recordings(self, scan: Scan, depth: int) -> np.ndarray:
+        return scan.matches(scan.standing_for(depth))
 
     def over_one_best(self, db: Snapshot) -> RecordingScorer:
         return self._over(passage_arrays.one_best(passage_arrays.load_all(db)))
@@ -37,6 +26,14 @@ class PhraseRanking(Ranking):
         return self._over(passage_arrays.load_lattices(db))
 
     def _over(self, arrays: PassageArrays) -> RecordingScorer:
-        return lambda plan: best_of_each(
-            arrays.recordings, score_passages(plan, query_vector(plan, self.index), arrays).score
-        )
+        """These forms have no transcript, so a count on a two-syllable scale is the confidence."""
+
+        def scores(plan: Plan) -> dict[int, float]:
+            nodes = plan.nodes
+            counts = expected_counts(arrays.steps, arrays.bounds, plan.toned, nodes, plan.run_on)
+            syllables = np.array([max(len(term.bases), 2) for term in plan.terms[: len(nodes)]])
+            sure = (counts * trust(arrays.certainty)[:, None]) ** (2 / syllables)
+            vector = query_vector(plan, self.index, {})[: len(nodes)]
+            return best_of_each(arrays.recordings, tf(sure) @ vector)
+
+        return scores

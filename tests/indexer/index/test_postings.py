@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from hypothesis import given
 
@@ -16,7 +15,7 @@ from tests.support import (
 @given(small)
 def test_postings_hold_each_pairs_expected_count(lattice):
     network, stored = stored_form(lattice)
-    shard, paths = postings.build(stored, np.ones(1)), list(network_paths(network))
+    shard, paths = postings.build(stored), list(network_paths(network))
     listed = dict(zip(shard.terms.tolist(), postings.COUNTS[shard.codes], strict=True))
     expected = sum(expected_count(paths, [ma, "shi4"]) for ma in ("ma1", "ma3"))
     term = postings.term_of([BASE_NUMBERS["ma"], BASE_NUMBERS["shi"]])
@@ -59,4 +58,4 @@ def test_a_removal_rewrites_no_postings_and_leaves_no_ghosts(planted, monkeypatc
     assert found(archive, "zhi yuan", limit=1) == ["faint4"]
     archive.remove(["faint4", "faint3"])
     assert sorted(archive.database.postings.iterdir()) != before
-    assert found(archive, "zhi yuan") == ["faint2", "faint1"]
+    assert [hit.recording for hit in archive.search("zhi yuan")] == ["faint2", "faint1"]

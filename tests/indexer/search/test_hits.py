@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from indexer.index import merging
-from indexer.search import scored
+from indexer.search import scan
 from tests.support import (
     PACE,
     found,
@@ -17,17 +17,18 @@ def test_each_occurrence_is_one_hit_at_its_own_time(planted):
     assert found(archive, "ha ha") == ["a"]
 
 
-def test_a_hit_shows_the_users_characters_only_if_typed_and_likely(planted):
+def test_a_hit_shows_the_transcript_whatever_was_typed(planted):
     archive = planted({"a": "今天 bei3 jing1 下雨"})
-    hit = archive.search("北晶")[0]
-    assert (hit.before, hit.match, hit.after) == ("今天", "北晶", "下雨")
-    assert [archive.search(query)[0].match for query in ("beijing", "美晶")] == ["北京"] * 2
+    for query in ("北京", "北晶", "美晶", "beijing"):
+        hit = archive.search(query)[0]
+        assert (hit.before, hit.match, hit.after) == ("今天", "北京", "下雨")
+        assert hit.pinyin == "jin1 tian1 bei3 jing1 xia4 yu3"
 
 
 def test_many_hits_are_the_same_however_many_passages_are_held_at_once(planted, monkeypatch):
     monkeypatch.setattr(merging, "SMALL_ARCHIVE", 0)
     archive = planted({f"r{n}": f"zhi1={1 - n / 20}|ta1=0.2 yuan2" for n in range(12)})
     at_once = archive.search("zhi yuan", 50).hits
-    monkeypatch.setattr(scored, "CHUNK", 5)
+    monkeypatch.setattr(scan, "CHUNK", 5)
     assert archive.search("zhi yuan", 50).hits == at_once
     assert len(at_once) == 12

@@ -53,8 +53,9 @@ def test_the_recognizers_second_choice_is_found_and_order_matters(planted):
     archive = planted(
         {"doubt": "fei1=0.6|bei3=0.4 jing1", "sure": "bei3 jing1", "bag": "jing1 ta1 bei3"}
     )
-    assert found(archive, "beijing") == ["sure", "doubt"]
-    assert archive.search("beijing")[1].confidence == pytest.approx(0.4, abs=0.02)
+    sure, doubt, bag = archive.search("beijing")
+    assert [hit.recording for hit in (sure, doubt, bag)] == ["sure", "doubt", "bag"]
+    assert sure.confidence > 0.8 > doubt.confidence > 0.15 > 0.01 > bag.confidence
 
 
 def test_a_phrase_steps_over_a_mostly_empty_set_but_not_a_long_pause(planted):
