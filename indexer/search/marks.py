@@ -4,6 +4,7 @@ A mark says whether words were said, so it holds whatever filters the query has.
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
@@ -28,7 +29,7 @@ class Marks:
         self.right = [place for place, relevant in marked.items() if relevant]
         self.wrong = [place for place, relevant in marked.items() if not relevant]
         self._tracks: dict[tuple[int, int], list[tuple[Seconds, bool]]] = defaultdict(list)
-        for (recording, track, start), relevant in marked.items():
+        for (recording, track, start), relevant in sorted(marked.items()):
             self._tracks[recording, track].append((start, relevant))
 
     def __bool__(self) -> bool:
@@ -36,8 +37,10 @@ class Marks:
 
     def verdict(self, recording: int, track: int, start: Seconds) -> bool | None:
         """Whether the hit that begins there is right, or None if it has no mark."""
-        marked = self._tracks.get((recording, track), ())
-        gap, relevant = min(((abs(t - start), r) for t, r in marked), default=(SAME_HIT, None))
+        marked = self._tracks.get((recording, track), [])
+        place = bisect_left(marked, (start,))
+        nearest = marked[max(place - 1, 0) : place + 1]
+        gap, relevant = min(((abs(t - start), r) for t, r in nearest), default=(SAME_HIT, None))
         return relevant if gap < SAME_HIT else None
 
 

@@ -1,0 +1,1 @@
+"""Lists of terms, and how often and where each was said."""

@@ -1,0 +1,3 @@
+"""The ways in which mentions are grouped for counting."""
+
+GROUPINGS = ("day", "month", "programme")

@@ -1,0 +1,103 @@
+"""Searches for a term under each of its names. What two of them both find is one mention."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from indexer.query.filter_syntax import QUOTES, typed_filters
+from indexer.query.query import Query, QueryError
+from indexer.search.hits import Hit
+from indexer.search.matches import MATCH, WRONG, distinct, joined
+from indexer.search.options import SearchOptions
+from indexer.search.results import MADE_AT_ONCE, LazyHits
+from indexer.search.searcher import Searcher
+from indexer.store.judgements import Place
+from indexer.store.snapshot import Snapshot
+from indexer.store.term_lists import Term
+from sdr.common.time import FRAME_RATE, seconds
+
+OPERATORS = re.compile(r'"|\s-\S|\s(?:OR|AND|NOT)\s')
+# As one phrase, 蔚来（NIO） would never be found; and in 苹果（公司） the second part is no alias.
+SEVERAL_NAMES = re.compile(r"[(（、;；]|[\u3400-\u9fff] ?[/／]|[/／] ?[\u3400-\u9fff]")
+# A mention in compact form: its match, and the number of the query that found it.
+FOUND = np.dtype([("match", MATCH), ("query", "u1")])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mention(Hit):
+    term: str
+    query: str  # the name that found it, as it was searched; marks are made on that
+
+
+def places_of(found: np.ndarray) -> Iterator[Place]:
+    """Where rows of FOUND begin."""
+    rows = found["match"][["recording", "track", "start"]].tolist()
+    return (Place(recording, track, seconds(start)) for recording, track, start in rows)
+
+
+def as_query(name: str) -> str:
+    """A name is a phrase, said whole. One with operators or filters is a query as it stands."""
+    is_query = OPERATORS.search(name.translate(QUOTES)) or typed_filters(name)
+    return name if is_query else f'"{name}"'
+
+
+class TermSearch:
+    """One term's names, parsed. Those that cannot be searched are in `problems`, with why."""
+
+    def __init__(self, searcher: Searcher, db: Snapshot, term: Term) -> None:
+        self.searcher, self.term = searcher, term
+        self.queries: list[Query] = []
+        self.problems: dict[str, str] = {}
+        for name in (term.term, *term.aliases):
+            try:
+                self.queries.append(self._parsed(db, name))
+            except QueryError as error:
+                self.problems[name] = str(error)
+
+    def _parsed(self, db: Snapshot, name: str) -> Query:
+        if as_query(name) != name and SEVERAL_NAMES.search(name):
+            raise QueryError("It may be several names: list them as aliases, or put it in quotes.")
+        query = self.searcher.parse(db, as_query(name))
+        if query.only_filters:
+            raise QueryError("It has no words to look for.")
+        if query.ignored:  # or every 手机 would count for OPPO手机
+            raise QueryError(
+                "{words} is not pinyin or Chinese, and no transcript has it.",
+                words=", ".join(query.ignored),
+            )
+        self.searcher.allowed(db, query)  # a wrong filter is refused here
+        return query
+
+    def find(self, within: Collection[int] | None) -> np.ndarray:
+        """Its mentions in these recordings, or in all, as rows of FOUND.
+
+        Of hits that overlap, one that is marked right stands for them all, then one that is marked
+        wrong, and then the surest. So a mark on a mention holds for all the term's names.
+        """
+        queries = self.queries if within is None or within else []
+        parts = [self._matches(query, within) for query in queries]
+        found = np.zeros(sum(map(len, parts)), FOUND)
+        found["match"] = matches = joined(parts)
+        found["query"] = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        return found[distinct(matches) & (matches["mark"] != WRONG)] if len(found) else found
+
+    def _matches(self, query: Query, within: Collection[int] | None) -> np.ndarray:
+        """Those that count, and those that are marked wrong, made surer than any other."""
+        results = self.searcher.all_hits(query, SearchOptions(within=within, context=0))
+        wrong = np.zeros(len(results.rejected), MATCH)
+        wrong["mark"], wrong["confidence"] = WRONG, np.inf
+        for row, hit in zip(wrong, results.rejected, strict=True):
+            row["recording"], row["track"] = hit.recording_id, hit.track
+            row["start"], row["end"] = round(hit.start * FRAME_RATE), round(hit.end * FRAME_RATE)
+        return joined([cast(LazyHits, results.hits).matches, wrong])
+
+    def mentions(self, found: np.ndarray, context: int) -> Iterator[Mention]:
+        """Rows of FOUND with their words, which are looked up a few at a time."""
+        for first in range(0, len(found), MADE_AT_ONCE):
+            some = found[first : first + MADE_AT_ONCE]
+            hits = self.searcher.hits_of(some["match"], context)
+            for hit, number in zip(hits, some["query"].tolist(), strict=True):
+                yield Mention(**vars(hit), term=self.term.term, query=self.queries[number].text)

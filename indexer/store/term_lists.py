@@ -1,0 +1,155 @@
+"""Saved lists of terms, and which of their mentions each reader has been given."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from indexer.store import recordings
+from indexer.store.judgements import Place
+from indexer.store.part import Frame, Imported, Part
+from indexer.store.snapshot import Row, Snapshot
+from sdr.common.errors import SdrError
+
+SCHEMA = """
+CREATE TABLE term_lists (
+    name TEXT PRIMARY KEY,
+    terms TEXT NOT NULL,  -- JSON
+    checksum INTEGER NOT NULL
+);
+CREATE TABLE list_readers (
+    list TEXT NOT NULL,
+    reader TEXT NOT NULL,
+    last_passage INTEGER NOT NULL,  -- the archive's, when mentions were last acknowledged
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (list, reader)
+);
+-- So that a recording that grew, or was corrected or decoded again, gives only what is new in it.
+CREATE TABLE acknowledged_mentions (
+    list TEXT NOT NULL,
+    reader TEXT NOT NULL,
+    term TEXT NOT NULL,
+    recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    track INTEGER NOT NULL,
+    start REAL NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (recording, list, reader, term, track, start)
+) WITHOUT ROWID;
+"""
+
+
+class Term(NamedTuple):
+    """Something whose mentions are counted, and its other names."""
+
+    term: str
+    aliases: tuple[str, ...] = ()
+
+
+class Reader(NamedTuple):
+    """Someone who follows a list's new mentions. Terms that are not saved have the list ''."""
+
+    list: str
+    name: str
+
+
+def _terms(stored: str) -> list[Term]:
+    return [Term(term, tuple(aliases)) for term, aliases in json.loads(stored)]
+
+
+def every(db: Snapshot) -> dict[str, list[Term]]:
+    """In order of name."""
+    return {name: _terms(stored) for name, stored in db.select("term_lists", "ORDER BY name")}
+
+
+def get(db: Snapshot, name: str) -> list[Term]:
+    if row := db.find("term_lists", name=name):
+        return _terms(row[1])
+    raise SdrError(
+        f"The archive has no list called {name}; it has {', '.join(every(db)) or 'none'}."
+    )
+
+
+def save(db: Snapshot, name: str, terms: Sequence[Term]) -> None:
+    """Replaces the list of that name. Its readers keep their places."""
+    db.execute("DELETE FROM term_lists WHERE name = ?", (name,))
+    db.put("term_lists", (name, json.dumps(terms, ensure_ascii=False)))
+
+
+def delete(db: Snapshot, name: str) -> None:
+    get(db, name)
+    db.execute("DELETE FROM term_lists WHERE name = ?", (name,))
+    for table in ("list_readers", "acknowledged_mentions"):
+        db.execute(f"DELETE FROM {table} WHERE list = ?", (name,))
+
+
+def read_through(db: Snapshot, reader: Reader) -> int:
+    """The last passage whose mentions the reader has acknowledged, or 0."""
+    row = db.find("list_readers", list=reader.list, reader=reader.name)
+    return row[2] if row else 0
+
+
+def acknowledged(db: Snapshot, reader: Reader, recording: int) -> dict[str, list[Place]]:
+    """A recording's mentions that the reader has had, by term."""
+    found = defaultdict(list)
+    own = "WHERE recording = ? AND list = ? AND reader = ?"
+    for _, _, term, *place in db.select("acknowledged_mentions", own, (recording, *reader)):
+        found[term].append(Place(*place))
+    return found
+
+
+def acknowledge(
+    db: Snapshot, reader: Reader, last_passage: int, mentions: Iterable[tuple[str, Place]]
+) -> None:
+    """Notes that the reader has had these mentions, and all that the passages so far hold."""
+    last_passage = max(last_passage, read_through(db, reader))
+    db.execute("DELETE FROM list_readers WHERE list = ? AND reader = ?", reader)
+    db.put("list_readers", (*reader, last_passage))
+    for term, place in mentions:
+        if recordings.find(db, place.recording):
+            db.put("acknowledged_mentions", (*reader, term, *place), "DO NOTHING")
+
+
+def _exported_terms(db: Snapshot) -> Iterator[Row]:
+    for name, terms in every(db).items():
+        for term, aliases in terms:
+            yield name, term, "\n".join(aliases)
+
+
+def _merge_terms(db: Snapshot, rows: list[Row], _: Imported) -> None:
+    """Lists of one name are joined, as are the aliases of one term."""
+    lists = {name: dict(terms) for name, terms in every(db).items()}
+    for name, term, aliases in rows:
+        terms = lists.setdefault(name, {})
+        terms[term] = tuple(dict.fromkeys([*terms.get(term, ()), *aliases.splitlines()]))
+    for name, terms in lists.items():
+        save(db, name, [Term(*each) for each in terms.items()])
+
+
+def _exported_mentions(db: Snapshot) -> Iterator[Row]:
+    names = recordings.names(db)
+    for name, reader, term, recording, *place in db.select("acknowledged_mentions"):
+        yield name, reader, term, names[recording], *place
+
+
+def _merge_mentions(db: Snapshot, rows: list[Row], imported: Imported) -> None:
+    for name, reader, term, recording, *place in rows:
+        row = name, reader, term, imported.ids[recording], *place
+        db.put("acknowledged_mentions", row, "DO NOTHING")
+
+
+_TERMS = {"list": str, "term": str, "aliases": str}
+_MENTIONS = {
+    "list": str,
+    "reader": str,
+    "term": str,
+    "recording": str,
+    "track": int,
+    "start": float,
+}
+PART = Part(
+    SCHEMA,
+    frames=(
+        Frame("term_lists", _TERMS, _exported_terms, _merge_terms),
+        Frame("acknowledged_mentions", _MENTIONS, _exported_mentions, _merge_mentions),
+    ),
+)
