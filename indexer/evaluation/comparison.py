@@ -8,7 +8,6 @@ from indexer.evaluation import runs
 from indexer.evaluation.judged import Judged
 from indexer.evaluation.measures import paired_p_value
 from indexer.evaluation.runs import Evaluation, Ranker
-from indexer.query.query import Query
 from indexer.search.rankings.base import RecordingScorer
 from indexer.search.searcher import Searcher
 from indexer.store import recordings, tracks
@@ -29,7 +28,8 @@ def form_ranker(
     """Ranks by another form of the archive, which is read when the first query comes."""
     scorer = cache(partial(form, db))
 
-    def rank(query: Query) -> tuple[dict[str, float], None]:
+    def rank(text: str) -> tuple[dict[str, float], None]:
+        query = searcher.parse(db, text)
         among, scores = searcher.allowed(db, query), scorer()(searcher.plan(db, query))
         return {names[n]: s for n, s in scores.items() if among is None or n in among}, None
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from indexer.search.scoring import LIKELY
+from indexer.search.confidence import LIKELY
 from sdr.common.arrays import Floats, Ints
 from sdr.common.time import Seconds
 

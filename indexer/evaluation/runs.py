@@ -14,8 +14,7 @@ from indexer.evaluation.detection import Detections
 from indexer.evaluation.judged import Judged
 from indexer.evaluation.measures import Measures, measure
 from indexer.evaluation.trec import RankedList, ranked
-from indexer.query.parsing import parse
-from indexer.query.query import Query, QueryError
+from indexer.query.query import QueryError
 from indexer.store.uploads import Qrels, Queries
 from sdr.common.errors import SdrError
 from sdr.common.time import Seconds
@@ -23,8 +22,8 @@ from sdr.common.time import Seconds
 DEPTH = 1000  # recordings
 NAMED = 5  # examples in a warning
 
-# Gives recordings' scores by name, and their surest hits' confidences if it has those.
-Ranker = Callable[[Query], tuple[dict[str, float], dict[str, float] | None]]
+# From a query's text to recordings' scores by name, and their surest hits' confidences if known.
+Ranker = Callable[[str], tuple[dict[str, float], dict[str, float] | None]]
 
 
 class Answer(NamedTuple):
@@ -132,7 +131,7 @@ class Evaluation:
 def answer(rank: Ranker, text: str, grades: Mapping[str, int], partly_judged: bool) -> Answer:
     """Runs one query. One that cannot be searched finds nothing."""
     try:
-        scores, confidences = rank(parse(text))
+        scores, confidences = rank(text)
     except QueryError as error:
         return Answer([], detection.detections({}, grades), str(error))
     if confidences is None:

@@ -9,10 +9,17 @@ import numpy as np
 
 from indexer.store.uploads import Qrels, Queries
 from sdr.common.errors import SdrError
-from sdr.common.tables import HEADER_SEARCH, read_rows, tab_line
+from sdr.common.tables import HEADER_SEARCH, NoHeaderError, Row, read_records, read_rows, tab_line
 
 ID_HEADINGS = {"id", "qid", "query_id", "query id", "queryid", "topic", "编号", "序号"}
 TEXT_HEADINGS = {"text", "query", "pinyin", "hanzi", "title", "查询", "文本", "关键词"}
+QRELS_COLUMNS = {
+    "query": ("qid", "query id", "query-id", "topic", "查询"),
+    "recording": ("doc", "docid", "docno", "document", "corpus-id", "录音"),
+    "relevance": ("rel", "relevant", "grade", "score", "相关", "相关性"),
+}
+ITERATIONS = ("0", "Q0")  # TREC's unused second column
+GRADE = re.compile(r"[-+]?\d{1,9}(\.0*)?([eE]\+?0+)?")
 
 RankedList = list[tuple[str, float]]
 
@@ -38,7 +45,7 @@ def read_queries(text: str, name: str) -> Queries:
     queries: Queries = {}
     for line, cells in rows:
         key, query = (cells[column] if column < len(cells) else "" for column in columns)
-        if key.startswith("#") or (not queries and line <= HEADER_SEARCH and not (key and query)):
+        if key.startswith("#") or (not width and line <= HEADER_SEARCH and not (key and query)):
             continue  # a comment or a title
         if not key or not query:
             raise SdrError(f"{name}, line {line}: a query needs an id, a tab and its text.")
@@ -65,24 +72,47 @@ def _quotes_are_its_own(line: str, key: str, query: str) -> bool:
 
 def read_qrels(text: str, name: str) -> Qrels:
     """TREC's four columns, or the same table from a spreadsheet, with or without the second."""
+    try:
+        table = read_records(text, name, QRELS_COLUMNS, tuple(QRELS_COLUMNS))
+        rows = [Row(line, [record[column] for column in QRELS_COLUMNS]) for line, record in table]
+    except NoHeaderError:
+        rows = _without_titles(list(_fields(text, name)))
     qrels: Qrels = {}
-    lines = text.split("\n")
-    for line, cells in read_rows(text, name):
-        spaced, cells = lines[line - 1].split(), [cell for cell in cells if cell]
-        fields = (
-            spaced if len(cells) < 3 or (len(spaced) == 4 and spaced[1] in ("0", "Q0")) else cells
-        )
-        fields = cells[0].split() if len(cells) == 1 else fields
-        if fields[0].startswith("#"):
-            continue
-        if len(fields) in (3, 4) and re.fullmatch(r"[-+]?\d{1,9}(\.0*)?", fields[-1]):
-            judged = qrels.setdefault(unquote(fields[0]), {})
-            judged[unquote(fields[-2])] = int(float(fields[-1]))
-        elif qrels or line > HEADER_SEARCH:
-            raise SdrError(f"{name}, line {line}: expected `query 0 recording relevance`.")
+    for line, fields in rows:
+        if not _is_judgement(fields):
+            raise SdrError(
+                f"{name}, line {line}: expected `query 0 recording relevance`, "
+                "with a whole number as the relevance."
+            )
+        qrels.setdefault(unquote(fields[0]), {})[unquote(fields[-2])] = int(float(fields[-1]))
     if not qrels:
         raise SdrError(f"{name} holds no judgements; each line is `query 0 recording relevance`.")
     return qrels
+
+
+def _fields(text: str, name: str) -> Iterator[Row]:
+    """The rows that are not comments, parted at spaces if they are in TREC's form."""
+    lines = text.split("\n")
+    for line, cells in read_rows(text, name):
+        spaced, cells = lines[line - 1].split(), [cell for cell in cells if cell]
+        is_trec = len(cells) < 3 or (len(spaced) == 4 and spaced[1] in ITERATIONS)
+        fields = cells[0].split() if len(cells) == 1 else spaced if is_trec else cells
+        if not fields[0].startswith("#"):
+            yield Row(line, fields)
+
+
+def _is_judgement(fields: list[str]) -> bool:
+    return len(fields) in (3, 4) and bool(GRADE.fullmatch(fields[-1]))
+
+
+def _without_titles(rows: list[Row]) -> list[Row]:
+    """From the first row that is meant as a judgement, even if it is a faulty one."""
+    ids = {fields[0] for _, fields in rows if _is_judgement(fields)}
+    for place, (line, fields) in enumerate(rows):
+        is_trec = len(fields) == 4 and fields[1] in ITERATIONS and re.search(r"\d", fields[0])
+        if fields[0] in ids or is_trec or line > HEADER_SEARCH:
+            return rows[place:]
+    return []
 
 
 def ranked(scores: Mapping[str, float], depth: int) -> RankedList:

@@ -23,10 +23,12 @@ FEWEST_PAIRS = 5  # of syllables, that two hits' texts share
 COMMON = 30  # a pair in more rows than this is just the language
 MOST_COMPARED = 4  # rows, for each hit
 
-COMPARED: Frames = 6 * FRAME_RATE  # beside the match; an advert may begin or end with it
-START_SLACK: Frames = 5
-SAME_SHARE = 0.6  # of the compared syllables, that must be heard at the same moments
-FEWEST_SYLLABLES = 10  # that agree so, beside the match
+# Two people who read one sentence may keep the same time for five seconds, but not for eight.
+COMPARED: Frames = 8 * FRAME_RATE  # beside the match; an advert may begin or end with it
+START_SLACK: Frames = 5  # between the two hits
+SYLLABLE_SLACK: Frames = 1
+SAME_SHARE = 0.65  # of the compared syllables, that must be heard at the same moments
+FEWEST_SYLLABLES = 14  # that agree so, beside the match
 
 
 class _Airing:
@@ -49,8 +51,8 @@ class _Airing:
             own = self.syllables.between(first, end)
             theirs = other.syllables.between(first + offset, end + offset)
             beside = (own.frames < self.start) | (own.frames >= self.end)
-            enough = agreeing(own, theirs, offset)[beside].sum() >= FEWEST_SYLLABLES
-            if enough and agreement(own, theirs, offset) >= SAME_SHARE:
+            enough = agreeing(own, theirs, offset, SYLLABLE_SLACK)[beside].sum() >= FEWEST_SYLLABLES
+            if enough and agreement(own, theirs, offset, SYLLABLE_SLACK) >= SAME_SHARE:
                 return True
         return False
 
@@ -79,7 +81,3 @@ def fold_airings(db: Snapshot, hits: Iterable[Hit]) -> list[list[Hit]]:
             rows.append([hit])
             firsts.append(airing)
     return rows
-
-
-def fold(hits: Iterable[Hit]) -> list[list[Hit]]:  # until its callers have moved
-    return [[hit] for hit in hits]

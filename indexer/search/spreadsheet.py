@@ -16,7 +16,9 @@ from indexer.store.database import Database
 FROM_HIT = ("recording", "start", "end", "on_air", "score", "confidence", "match", "text", "pinyin")
 FROM_CATALOGUE = ("title", "programme", "station", "date")
 # By heading. They come last, so that programs that count columns go on working.
-LATER_FROM_HIT = {"left": "before", "right": "after", "track": "track", "likely": "likely"}
+LATER_FROM_HIT = {"left": "before", "right": "after"} | {
+    n: n for n in ("track", "speaker", "likely")
+}
 FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|[\t\r\n]")
 CHUNK = 1 << 16  # characters
 
@@ -53,7 +55,3 @@ def hits_as_csv(
     early, late = attrgetter(*first, *FROM_HIT), attrgetter(*LATER_FROM_HIT.values())
     rows = ([*early(hit), *catalogue(hit.recording_id), *late(hit)] for hit in hits)
     return table_csv([*first, *FROM_HIT, *FROM_CATALOGUE, *LATER_FROM_HIT], rows)
-
-
-def hits_csv(database: Database, hits: Iterable[Hit]) -> bytes:  # until its callers have moved
-    return b"".join(hits_as_csv(database, hits))

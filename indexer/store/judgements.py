@@ -11,7 +11,7 @@ from indexer.store.snapshot import Row, Snapshot
 from indexer.store.uploads import Qrels, Queries
 from sdr.common.time import Seconds
 
-SAME_HIT: Seconds = 0.5  # so that a mark survives decoding again
+SAME_HIT: Seconds = 0.35  # a mark survives decoding again, and keeps off a word said twice
 WHOLE = -1.0  # in an export, the start of an uploaded judgement, which is of a whole recording
 UNNAMED = "earlier uploads"  # format 1 kept them together
 SCHEMA = """
@@ -146,23 +146,3 @@ _COLUMNS = {
 PART = Part(
     SCHEMA + uploads.SCHEMA, _from_format_1, (Frame("judgements", _COLUMNS, _exported, _merge),)
 )
-
-
-# These stay until their callers have moved.
-def save(db: Snapshot, asked: Queries, qrels: Qrels) -> None:
-    uploads.save(db, "upload", asked, qrels)
-
-
-def record(db: Snapshot, key: str, recording: int, start: Seconds, relevant: bool | None) -> None:
-    unmark(db, key, Place(recording, 0, start))
-    if relevant is not None:
-        mark(db, key, Place(recording, 0, start), relevant)
-
-
-def load(db: Snapshot) -> tuple[Queries, Qrels]:
-    asked: Queries = {}
-    qrels: Qrels = {}
-    for key, text, name, _, grade, *_ in _exported(db):
-        asked[key] = text
-        qrels.setdefault(key, {})[name] = max(grade, qrels.get(key, {}).get(name, 0))
-    return asked, qrels

@@ -23,7 +23,7 @@ def test_map_agrees_with_ir_measures_through_the_run_file(planted, tmp_path):
         {"a b": "bei3 jing1", "100%": "bei3 jing1", "c": "bei3 jing1", "d": "shang4 hai3"}
     )
     (tmp_path / "q").write_text(
-        "word1\tbeijing\nword2\t上海\nname1\thello\nname2\ttai wan\n", "utf-8"
+        "word1\tbeijing\nword2\t上海\nname1\t???\nname2\ttai wan\n", "utf-8"
     )
     qrels = (
         "word1 0 a%20b 1\nword1 0 100%25 1\nword2 0 d 1\nword2 0 lost 1\nname1 0 c 1\nname2 0 c 0\n"
@@ -121,6 +121,7 @@ def test_queries_as_people_save_them(tmp_path, text):
         "q1 0 a%20b 1\n\nq1  0\tc 0",
         "Judged\nquery,iter,doc,rel\nq1,0,a b,1\nq1,0,c,0",
         "q1;a b;1.0\nq1;c;0",
+        "Relevance,Recording,Query,Note\n1,a b,q1,sure\n0,c,q1,",
     ],
 )
 def test_qrels_as_people_save_them(text):
@@ -141,7 +142,10 @@ def test_another_encoding_is_named_and_then_read(tmp_path, encoding):
         (trec.read_queries, "a\tx\nb\n"),
         (trec.read_queries, "a,x\nb,y,z"),
         (trec.read_queries, "a\tx\na\ty"),
+        (trec.read_queries, "id,text\na,\nb,y"),
         (trec.read_qrels, "q 0 a 1\nq 0 b yes"),
+        (trec.read_qrels, "Title\nq1 0 a yes\nq2 0 b 1"),
+        (trec.read_qrels, "query,recording,relevance\nq1,a,n/a\nq2,b,1"),
     ],
 )
 def test_a_faulty_line_is_named(reader, text):
@@ -166,6 +170,6 @@ CELLS = [
 @settings(max_examples=600)
 @given(st.lists(st.sampled_from(CELLS), max_size=14).map("".join))
 def test_fuzzed_tables_give_a_mapping_or_a_named_fault(text):
-    for reader in (trec.read_queries, trec.read_qrels, read_catalogue):
+    for reader in (trec.read_queries, trec.read_qrels, lambda *a: read_catalogue(*a).entries):
         with contextlib.suppress(SdrError):
             assert isinstance(reader(text, "table"), dict)

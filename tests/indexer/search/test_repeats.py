@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from indexer import Archive
@@ -31,9 +32,19 @@ def test_another_reading_of_the_same_words_does_not_fold(rows):
 
 
 def test_an_advert_that_begins_with_the_match_folds_whatever_came_before(rows):
-    advert = ["bei3", "jing1", *chatter(2, 22)]
+    advert = ["bei3", "jing1", *chatter(2, 30)]
     twice = [*chatter(5, 40), *advert, *chatter(6, 140), *advert, *chatter(7, 9)]
     assert rows(a=([*chatter(8, 31), *advert], 6), b=(twice, 6)) == [["a", "b", "b"]]
+
+
+def test_a_reading_that_drifts_by_a_tenth_of_a_second_does_not_fold(tmp_path):
+    archive, drifting = Archive(tmp_path / "archive"), spoken_track(" ".join(ADVERT))
+    for column in ("start", "end"):
+        drifting.network.sets[column] += (np.arange(len(ADVERT)) // 5).astype(np.int32)
+    store_tracks(archive, "a", spoken_track(" ".join(ADVERT)))
+    store_tracks(archive, "b", drifting)
+    with archive.database.reading() as db:
+        assert len(fold_airings(db, archive.search("beijing", 2))) == 2
 
 
 def test_a_few_words_in_common_are_not_an_airing(rows):
