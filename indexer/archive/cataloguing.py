@@ -26,8 +26,6 @@ class Cataloguing(ArchiveBase):
 
     def apply_catalogue(self, table: PathLike, encoding: str = "utf-8") -> "TableReport":
         """Writes a catalogue table's cells into the recordings that its rows name."""
-        from indexer.ingest import catalogue_table
+        from indexer.ingest.catalogue_table import TableFile
 
-        rows = catalogue_table.load_catalogue(Path(table), encoding)
-        with self.database.writing() as db:
-            return catalogue_table.apply(db, rows, encoding, overrule=True)
+        return TableFile(Path(table), encoding).apply(self.database, overrule=True)

@@ -73,6 +73,3 @@ def catalogue(
         warn("Nothing was saved; confirm with --yes, or with a last --audio that says 保存.")
     if as_json:
         print_json({"entry": known | entry, "saved": saved})
-
-
-COMMANDS = (catalogue,)

@@ -9,19 +9,12 @@ import click
 
 from indexer.commands import archive_option, warn
 from sdr.commands import encoding_option, json_option, print_json, recognizer_options
-from sdr.common.errors import SdrError
+from sdr.common.errors import SdrError, plain
 
 if TYPE_CHECKING:
     from indexer.archive import Archive
-    from indexer.ingest.batch import Report
-
-
-def load_catalogue(table: Path, encoding: str) -> Path:
-    return table
-
-
-def apply_catalogue(archive: "Archive", table: Path) -> None:
-    archive.apply_catalogue(table)
+    from indexer.ingest.batch import Batch
+    from indexer.ingest.catalogue_table import TableReport
 
 
 @click.command()
@@ -31,7 +24,9 @@ def apply_catalogue(archive: "Archive", table: Path) -> None:
 @click.option("--catalogue", type=Path, help="A table of titles, programmes, dates and so on.")
 @encoding_option
 @click.option("--keep-lattices", is_flag=True, help="Store lattices, for `evaluate --compare`.")
-@click.option("--redo", is_flag=True, help="Also redo what another model or other settings made.")
+@click.option(
+    "--redo", is_flag=True, help="Also redo what is damaged, or another model or settings made."
+)
 @click.option("--dry-run", is_flag=True, help="Only estimate the hours, the time and the disk.")
 @click.option("--watch", is_flag=True, help="Keep indexing files as they appear.")
 @click.option(
@@ -58,47 +53,52 @@ def index(
     **options: Any,
 ) -> int:
     """Index files and folders. Run it again to index only what changed."""
-    from indexer.ingest.batch import Batch
-    from indexer.ingest.watch import follow
-    from indexer.ingest.workers import Recipe
+    from indexer.ingest.catalogue_table import TableFile, TableReport
 
     if not paths and not catalogue:
         raise click.UsageError("Name the files or folders to index.")
-    began = time.monotonic()
-    if paths and not any(path.exists() for path in paths):
-        raise SdrError(f"There is no file or folder {paths[0]}.")
-    batch = Batch(archive.database, Recipe(**options), exclude, redo, scheduler, progress=True)
+    table, began = TableFile(catalogue, encoding) if catalogue else None, time.monotonic()
+    if table and not paths and not dry_run:
+        rows = table.apply(archive.database, overrule=True)
+        _print(rows.as_json(), rows.summary(), rows, as_json)
+        return 0
+
+    from indexer.ingest.batch import Batch
+    from indexer.ingest.scan import expanded
+    from indexer.ingest.watch import follow
+    from indexer.ingest.workers import Recipe
+
+    places = expanded(paths)
+    if places and not any(path.exists() for path in places):
+        raise SdrError(f"There is no file or folder {places[0]}.")
+    batch = Batch(archive.database, Recipe(**options), exclude, redo, scheduler, True, encoding)
     if dry_run:
-        return _print_estimate(batch, paths, as_json)
-    reports = follow(batch, paths, settle) if watch else [batch.run(paths) if paths else None]
+        return _print_estimate(batch, places, as_json)
     failed = False
-    for report in reports:
-        unknown = archive.apply_catalogue(catalogue, encoding).unknown if catalogue else []
-        if as_json:
-            print_json((asdict(report) if report else {}) | {"unknown_catalogue_rows": unknown})
-        elif report:
-            click.echo(_summary(report, None if watch else time.monotonic() - began))
-        if report and report.indexed:
+    for report in follow(batch, places, settle) if watch else [batch.run(places)]:
+        reread = bool(table and watch and table.reread(warn))
+        if watch and not (report.has_news or reread):
+            continue
+        rows = table.apply(archive.database, overrule=False) if table else TableReport()
+        lines = [report.summary(None if watch else time.monotonic() - began)]
+        lines += [rows.summary()] if table else []
+        _print(report.as_json() | rows.as_json(), "\n".join(lines), rows, as_json)
+        if report.indexed:
             archive.search("ni hao")  # compiles the search now, if need be, so that no user waits
-        failed = bool(report and report.failed)
+        failed = bool(report.failed)
     return int(failed)
 
 
-def _summary(report: "Report", elapsed: float | None) -> str:
-    from sdr.common.time import clock
-
-    parts = [f"Indexed {len(report.indexed)} recordings ({clock(report.seconds)})"]
-    if elapsed and report.seconds:
-        parts[0] += f" in {clock(elapsed)}, {report.seconds / elapsed:.0f} times real time"
-    counts = {
-        "unchanged": report.unchanged,
-        "moved or copied": len(report.reused),
-        "failed": len(report.failed),
-    }
-    return "; ".join(parts + [f"{count} {what}" for what, count in counts.items() if count]) + "."
+def _print(facts: dict[str, Any], summary: str, rows: "TableReport", as_json: bool) -> None:
+    for warning in rows.warnings():
+        warn(warning)
+    if as_json:
+        print_json(facts)
+    else:
+        click.echo(plain(summary))
 
 
-def _print_estimate(batch: Any, paths: tuple[Path, ...], as_json: bool) -> int:
+def _print_estimate(batch: "Batch", paths: list[Path], as_json: bool) -> int:
     from indexer.ingest.estimate import estimate
     from sdr.common.time import clock
 
@@ -114,6 +114,3 @@ def _print_estimate(batch: Any, paths: tuple[Path, ...], as_json: bool) -> int:
             f"{found.unchanged} need no decoding."
         )
     return int(bool(found.failed))
-
-
-COMMANDS = (index,)

@@ -4,13 +4,16 @@ import json
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from indexer.ingest.names import path_text, stem
+from indexer.ingest.stamps import stamps
 from indexer.store import recordings
 from indexer.store.catalogue import CatalogueEntry, checked, stated
+from indexer.store.database import Database
 from indexer.store.recordings import CATALOGUE_FIELDS, Recording
 from indexer.store.snapshot import Snapshot
 from sdr.common.errors import SdrError
@@ -53,6 +56,31 @@ class TableReport:
     unknown: list[str] = field(default_factory=list)  # rows that fit no recording, or several
     ignored: list[str] = field(default_factory=list)  # columns
 
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "applied_catalogue_rows": self.applied,
+            "changed_catalogue_entries": self.changed,
+            "kept_catalogue_edits": self.kept,
+            "unknown_catalogue_rows": self.unknown,
+            "ignored_catalogue_columns": self.ignored,
+        }
+
+    def summary(self) -> str:
+        rows = f"{self.applied} of {self.applied + len(self.unknown)} catalogue rows"
+        ignored = f"; ignored columns: {', '.join(self.ignored)}" if self.ignored else ""
+        return f"Applied {rows}, which changed {len(self.changed)} recordings{ignored}."
+
+    def warnings(self) -> list[str]:
+        kinds = {
+            "catalogue rows fit no one recording": self.unknown,
+            "recordings keep edits that were made after their rows were applied": self.kept,
+        }
+        return [
+            f"{len(names)} {what}: {', '.join(names[:5])}{' and more' * (len(names) > 5)}"
+            for what, names in kinds.items()
+            if names
+        ]
+
 
 def checked_row(record: CatalogueEntry, name: str, line: int) -> CatalogueEntry:
     """The fields that a row fills, in the form in which they are stored."""
@@ -80,10 +108,6 @@ def read_catalogue(text: str, name: str) -> Table:
             f"these: {', '.join(CATALOGUE_FIELDS)}. Rename their headings."
         )
     return Table(entries, records.ignored)
-
-
-def load_catalogue(path: Path, encoding: str) -> Table:
-    return read_catalogue(read_table(path, encoding), str(path))
 
 
 def _parts(path: str) -> tuple[str, ...]:
@@ -126,7 +150,7 @@ class _Finder:
         return None
 
 
-def apply(db: Snapshot, table: Table, encoding: str, overrule: bool) -> TableReport:
+def _apply(db: Snapshot, table: Table, encoding: str, overrule: bool) -> TableReport:
     """Writes the rows into their recordings' entries.
 
     Unless it is to `overrule`, a cell that was applied once is not applied again: not over a
@@ -158,3 +182,32 @@ def apply(db: Snapshot, table: Table, encoding: str, overrule: bool) -> TableRep
         if not row.items() <= new.catalogue.items():
             report.kept.append(old.name)
     return report
+
+
+class TableFile:
+    """A catalogue table on disk, which people may go on editing."""
+
+    def __init__(self, path: Path, encoding: str) -> None:
+        self._path, self._encoding = path, encoding
+        self._seen = self._loaded = stamps([path])
+        self._table = self._read()
+
+    def _read(self) -> Table:
+        return read_catalogue(read_table(self._path, self._encoding), str(self._path))
+
+    def reread(self, warn: Callable[[str], None]) -> bool:
+        """Reads it again if it has changed, and is as it was at the last call. Says if it did."""
+        before, self._seen = self._seen, stamps([self._path])
+        if self._seen != before or self._seen == self._loaded:
+            return False
+        self._loaded = self._seen
+        try:
+            self._table = self._read()
+        except SdrError as error:  # a slip in the table must not stop the indexing
+            warn(f"{error} The table stays as it was read before.")
+            return False
+        return True
+
+    def apply(self, database: Database, overrule: bool) -> TableReport:
+        with database.writing() as db:
+            return _apply(db, self._table, self._encoding, overrule)

@@ -1,14 +1,13 @@
-"""Compares files with the archive, to find what is new, changed, moved or copied."""
+"""Compares files with the archive's rows, to find what is new, rewritten, moved or copied."""
 
-import json
 import os
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 
-from indexer.ingest.scan import Scan, Source, free_name
-from indexer.ingest.workers import Recipe, digest_of
-from indexer.store import recordings
-from indexer.store.database import Database
+from indexer.ingest.guessing import guess
+from indexer.ingest.scan import Scan, Source
+from indexer.ingest.workers import digest_of
 from indexer.store.recordings import Recording
 from sdr.common.errors import MediaError
 from sdr.common.time import Seconds
@@ -20,69 +19,67 @@ ASSUMED_BYTES_A_SECOND = 16_000  # for progress, where a file does not state its
 @dataclass(frozen=True)
 class Change:
     source: Source
-    name: str
-    replaces: Recording | None = None  # the recording that it updates
-    twin: Recording | None = None  # one with the same bytes, so that nothing need be decoded
-    duration: Seconds = 0
+    duration: Seconds  # as its header states it
+    holder: Recording | None = None  # the recording that has its path
+    twins: tuple[Recording, ...] = ()  # those with the same bytes
 
 
 @dataclass
 class Changes:
-    decode: list[Change] = field(default_factory=list)  # newest first
-    reuse: list[Change] = field(default_factory=list)
-    unchanged: int = 0
-    failures: dict[Path, str] = field(default_factory=dict)
+    unchanged: list[Change] = field(default_factory=list)
+    rewritten: list[Change] = field(default_factory=list)  # unknown bytes at a known path
+    twinned: list[Change] = field(default_factory=list)  # known bytes: touched, moved or copied
+    to_decode: list[Change] = field(default_factory=list)  # new files, and outdated recordings
+    unreadable: dict[Source, str] = field(default_factory=dict)
 
 
-def settings_of(recipe: Recipe) -> str:
-    return json.dumps({**asdict(recipe.settings), "keep_lattices": recipe.keep_lattices})
-
-
-def find_changes(database: Database, found: Scan, redo_unless: tuple[str, str] | None) -> Changes:
-    """`redo_unless` is a model and settings; recordings made with others count as changed."""
-    known: list[Recording] = []
-    if database.file.exists():
-        with database.reading() as db:
-            known = list(recordings.every(db))
-    by_path, taken = {r.path: r for r in known}, {r.name: r.path for r in known}
-    current = [r for r in known if redo_unless in (None, (r.model, r.settings))]
-    by_size: dict[int, list[Recording]] = {}
-    for recording in current:
+def find_changes(known: Sequence[Recording], found: Scan, outdated: Collection[int]) -> Changes:
+    """Sorts the files that were found. `outdated` holds the recordings to be decoded again."""
+    by_path, by_size = dict[bytes, list[Recording]](), dict[int, list[Recording]]()
+    for recording in known:
         by_size.setdefault(recording.size, []).append(recording)
-    changes, fresh, claimed = Changes(failures=found.failures), {r.id for r in current}, set[int]()
+        if not recording.displaced:  # an import can bring a second one with the same path
+            by_path.setdefault(recording.path, []).append(recording)
+    changes = Changes()
     for source in found.sources:
-        old = by_path.get(os.fsencode(source.path))
+        here = by_path.get(os.fsencode(source.path), [])
         stamp = source.size, source.modified, os.fsencode(source.audio or "")
-        if old and old.id in fresh and (old.size, old.modified, old.audio) == stamp:
-            changes.unchanged += 1
+        if same := next((r for r in here if (r.size, r.modified, r.audio) == stamp), None):
+            change = Change(source, same.duration, same)
+            (changes.to_decode if same.id in outdated else changes.unchanged).append(change)
             continue
         try:
             twins = _twins(source, by_size.get(source.size, []))
-            duration = 0 if twins else _duration(source)
+            duration = twins[0].duration if twins else _stated_duration(source)
         except MediaError as error:
-            if source.expected:
-                changes.failures[source.path] = str(error)
+            changes.unreadable[source] = str(error)
             continue
-        moved = (t for t in twins if t.id not in claimed and not os.path.exists(t.path))
-        replaces = old or next(moved, None)
-        if replaces and not old:
-            claimed.add(replaces.id)
-            del taken[replaces.name]
-        name = old.name if old else free_name(source, taken)
-        taken[name] = os.fsencode(source.path)
-        twin = replaces if replaces in twins else next(iter(twins), None)
-        change = Change(source, name, replaces, twin, duration)
-        (changes.reuse if twin else changes.decode).append(change)
-    changes.decode.sort(key=lambda change: -change.source.modified)
+        holder = max(here, key=lambda r: (r in twins, r.modified), default=None)
+        kind = changes.twinned if twins else changes.rewritten if holder else changes.to_decode
+        kind.append(Change(source, duration, holder, twins))
     return changes
 
 
-def _twins(source: Source, same_size: list[Recording]) -> list[Recording]:
-    digest = digest_of(source.path) if same_size else None
-    return [recording for recording in same_size if recording.digest == digest]
+def newest_first(changes: Sequence[Change]) -> list[Change]:
+    """By date on air where that is known, since copying an archive resets its files' times."""
+
+    def moment(change: Change) -> tuple[str, int]:
+        source = change.source
+        entry = change.holder.catalogue if change.holder else guess(source.path, {})
+        written = datetime.fromtimestamp(max(source.modified, 0) // 10**9).isoformat(" ")
+        return f"{entry['date']} {entry['time']}".strip() if entry[
+            "date"
+        ] else written, source.modified
+
+    return sorted(changes, key=moment, reverse=True)
 
 
-def _duration(source: Source) -> Seconds:
+def _twins(source: Source, same_size: list[Recording]) -> tuple[Recording, ...]:
+    digest = digest_of(source.path, source.size) if same_size else None
+    return tuple(recording for recording in same_size if recording.digest == digest)
+
+
+def _stated_duration(source: Source) -> Seconds:
     from sdr.audio.containers import stated_duration
 
     stated = None if is_lattice(source.path) else stated_duration(source.path)

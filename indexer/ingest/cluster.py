@@ -11,7 +11,7 @@ CONNECT_SECONDS = 10
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
-    """With the number of recordings to keep in flight."""
+    """An executor on the scheduler's workers, and how many recordings to keep in flight."""
     with needs_extra("cluster", "--scheduler"):
         from distributed import Client
         from distributed.client import ClosedClientError

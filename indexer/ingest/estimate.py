@@ -8,6 +8,8 @@ from itertools import islice
 from pathlib import Path
 
 from indexer.ingest.batch import Batch
+from indexer.ingest.changes import find_changes
+from indexer.ingest.scan import scan
 from indexer.ingest.workers import recognizer_for
 from indexer.store.passage_coding import cut
 from indexer.store.recordings import printable
@@ -15,9 +17,9 @@ from sdr.audio.stream import Audio
 from sdr.common.errors import MediaError
 from sdr.common.time import FRAME_RATE, Seconds
 from sdr.lattice.slf import is_lattice
-from sdr.text.tokens import tokens
 
 TRIAL_FILES = 3
+READING = 1.1  # for reading the audio and finding its speech, beside hearing it
 OVERHEAD = 1.4  # postings and the database's own bytes
 
 
@@ -32,30 +34,37 @@ class Estimate:
 
 
 def estimate(batch: Batch, paths: Sequence[Path]) -> Estimate:
-    """Writes nothing."""
-    changes = batch.changes(paths)
-    media = [c.source.path for c in changes.decode if not is_lattice(c.source.path)]
-    heard, spent, stored, cores = 1e-9, 0.0, 0, 1
-    for path in media[:: len(media) // TRIAL_FILES + 1]:
+    """Decodes a window of a few files, and scales its cost to them all. Writes nothing."""
+    found, (known, outdated) = scan(paths, batch.exclude), batch.known()
+    changes = find_changes(known, found, outdated)
+    stale = [c for c in changes.twinned if all(twin.id in outdated for twin in c.twins)]
+    pending = changes.rewritten + changes.to_decode + stale
+    media = [change.source.path for change in pending if not is_lattice(change.source.path)]
+    heard, spent, stored = _trial(batch, media[:: len(media) // TRIAL_FILES + 1])
+    total = sum(change.duration for change in pending)
+    unreadable = {s.path: reason for s, reason in changes.unreadable.items() if s.expected}
+    return Estimate(
+        len(pending),
+        total / 3600,
+        round(total * spent / heard / batch.recipe.cores * READING),
+        round(total * stored / heard * OVERHEAD),
+        len(changes.unchanged) + len(changes.twinned) - len(stale),
+        {printable(path): reason for path, reason in (found.failures | unreadable).items()},
+    )
+
+
+def _trial(batch: Batch, files: Sequence[Path]) -> tuple[Seconds, Seconds, int]:
+    """How much audio the files' first windows cover, the time they take, and their bytes."""
+    heard, spent, stored = 1e-9, 0.0, 0
+    for path in files:
         recognizer = recognizer_for(batch.recipe, batch.identity)
-        recognizer.pipeline.load()
-        detector = recognizer.detector
-        passes, cores = recognizer.pipeline.first_pass, recognizer.jobs
         with contextlib.suppress(MediaError):
-            for window in islice(detector.windows(Audio(path)), 1):
+            for window in islice(recognizer.detector.windows(Audio(path)), 1):
+                if not spent:
+                    recognizer.pipeline.hear(window)  # the first call loads the models
                 began = time.perf_counter()
-                segments = recognizer.pipeline.segments(window)
+                result = recognizer.pipeline.hear(window)
                 spent += time.perf_counter() - began
                 heard += (window.frames[-1] + 1) / FRAME_RATE
-                if len(segments.empty):
-                    network = passes(segments)[0]
-                    stored += sum(len(b"".join(p[1:])) for p in cut(network, tokens(network.sets)))
-    total = sum(change.duration for change in changes.decode)
-    return Estimate(
-        len(changes.decode),
-        total / 3600,
-        round(total * spent / heard / cores * 1.15),  # the encoder is most of the work
-        round(total * stored / heard * OVERHEAD),
-        changes.unchanged + len(changes.reuse),
-        {printable(path): reason for path, reason in changes.failures.items()},
-    )
+                stored += sum(len(b"".join(p[1:])) for p in cut(result.network, result.tokens))
+    return heard, spent, stored

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from indexer.store import recordings
-from indexer.store.dates import read_date as read_date
 from indexer.store.dates import read_moment
 from indexer.store.recordings import CATALOGUE_FIELDS, Recording
 from indexer.store.snapshot import Snapshot
@@ -55,7 +54,8 @@ def checked(entry: Mapping[str, str]) -> CatalogueEntry:
 
 
 def _tidy(value: str) -> str:
-    return value.replace("\r\n", "\n").strip()  # a browser sends CRLF for a line break
+    """Without the CRLF that browsers send, or the no-break spaces of text copied from pages."""
+    return value.replace("\r\n", "\n").replace("\xa0", " ").strip()
 
 
 def described(recording: Recording, entry: CatalogueEntry) -> Recording:

@@ -3,16 +3,19 @@
 from indexer.store.part import Part
 from indexer.store.snapshot import Snapshot
 
-SCHEMA = "CREATE TABLE failures (path BLOB PRIMARY KEY, reason TEXT NOT NULL);"
+SCHEMA = """
+CREATE TABLE failures (path BLOB PRIMARY KEY, reason TEXT NOT NULL, checksum INTEGER NOT NULL);
+"""
 
 
 def every(db: Snapshot) -> dict[bytes, str]:
     """Each file's reason, in order of path."""
-    return dict(db.execute("SELECT path, reason FROM failures ORDER BY path"))
+    return dict(db.select("failures", "ORDER BY path"))
 
 
 def record(db: Snapshot, path: bytes, reason: str) -> None:
-    db.execute("REPLACE INTO failures VALUES (?, ?)", (path, reason))
+    forget(db, path)
+    db.put("failures", (path, reason))
 
 
 def forget(db: Snapshot, path: bytes) -> None:
@@ -20,7 +23,8 @@ def forget(db: Snapshot, path: bytes) -> None:
 
 
 def _from_format_1(db: Snapshot) -> None:
-    db.execute("INSERT INTO failures SELECT path, reason FROM old_failures")
+    for row in db.execute("SELECT path, reason FROM old_failures"):
+        db.put("failures", row)
 
 
 PART = Part(SCHEMA, _from_format_1)

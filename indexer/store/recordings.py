@@ -108,8 +108,8 @@ def every(db: Snapshot, limit: int = -1, offset: int = 0) -> Iterator[Recording]
 
 def find(db: Snapshot, key: int | str) -> Recording | None:
     """The recording with that id or name, if there is one."""
-    rows = db.select("recordings", f"WHERE {'id' if isinstance(key, int) else 'name'} = ?", (key,))
-    return next((Recording(*row) for row in rows), None)
+    row = db.find("recordings", **{"id" if isinstance(key, int) else "name": key})
+    return Recording(*row) if row else None
 
 
 def get(db: Snapshot, key: int | str) -> Recording:
@@ -125,23 +125,27 @@ def names(db: Snapshot) -> dict[int, str]:
 
 def totals(db: Snapshot) -> tuple[int, Seconds]:
     """How many recordings there are, and their length together."""
+    db.verify("recordings")
     return db.execute("SELECT count(*), total(duration) FROM recordings").fetchone()
 
 
 def commonest(db: Snapshot, field: str, limit: int) -> list[str]:
     """The values of one of CATALOGUE_FIELDS, commonest first."""
+    db.verify("recordings")
     rows = f"SELECT {field} FROM recordings GROUP BY 1 ORDER BY count(*) DESC LIMIT ?"
     return [value for (value,) in db.execute(rows, (limit,))]
 
 
 def newest(db: Snapshot, limit: int) -> list[Recording]:
     """The latest on air first, and then the latest added."""
+    db.verify("recordings")
     latest = "SELECT id FROM recordings ORDER BY date DESC, time DESC, id DESC LIMIT ?"
     return [get(db, number) for (number,) in db.execute(latest, (limit,)).fetchall()]
 
 
 def counts(db: Snapshot, field: str) -> dict[str, int]:
     """How many recordings have each value of one of CATALOGUE_FIELDS, commonest first."""
+    db.verify("recordings")
     filled = f"SELECT {field}, count(*) FROM recordings WHERE {field} != ''"
     return dict(db.execute(f"{filled} GROUP BY 1 ORDER BY 2 DESC, 1"))
 

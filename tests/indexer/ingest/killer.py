@@ -11,24 +11,23 @@ from pathlib import Path
 from indexer import Archive, Recipe
 from indexer.index import merging
 from indexer.ingest import batch
-from sdr.recognizer import Recognizer
+from indexer.ingest.intake import Intake
+from sdr import recognizer
+from sdr.model import Model
 
 files, work, model, kills = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], int(sys.argv[4])
-merging.SMALL_ARCHIVE, batch.POSTINGS_EVERY = (
-    0,
-    1,
-)  # so that kills also fall on writing and merging
+merging.SMALL_ARCHIVE, batch.POSTINGS_EVERY = 0, 1  # so that kills also fall on merging
 fork = multiprocessing.get_context("fork")
 
 
 def index(folder, pipe):
-    finish = batch.Batch._finish
+    decoded = Intake.decoded
 
-    def tell(self, change, *rest):
-        finish(self, change, *rest)
-        os.write(pipe, f"{change.name}\n".encode())
+    def tell(self, *arguments):
+        decoded(self, *arguments)
+        os.write(pipe, f"{self.report.indexed[-1]}\n".encode())
 
-    batch.Batch._finish = tell
+    Intake.decoded = tell
     Archive(folder).add(files, Recipe(model=model))
 
 
@@ -57,8 +56,10 @@ def state(folder):
     return hits, names
 
 
-# Compiled code is loaded once, here, so that the children spend their lives indexing.
-Recognizer(model).transcribe(next(files.iterdir()))
+# The model and the compiled code are loaded once, here, so that the children spend their lives
+# indexing, and no kill is wasted on loading.
+loaded = recognizer.Recognizer(model)
+Model.named, recognizer.Pipeline = lambda _: loaded.model, lambda *_: loaded.pipeline
 Archive(work / "warm").add(files, Recipe(model=model))
 began = time.monotonic()
 attempt(work / "unbroken", 200)

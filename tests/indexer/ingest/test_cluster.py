@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,7 +12,10 @@ from tests.indexer.ingest.support import wait_until
 from tests.support import found, write_lattice
 
 
-def test_dask_survives_a_killed_worker_and_returns_nothing_stale(files, tmp_path, small_model):
+def test_dask_survives_a_killed_worker_and_returns_nothing_stale(
+    files, tmp_path, small_model, monkeypatch
+):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")  # workers on other PCs inherit nothing from us
     archive, recipe = Archive(tmp_path / "archive"), Recipe(model=small_model, jobs=1)
     for number in range(12, 60):
         write_lattice(files / f"r{number}.slf", "ma1=0.6|ba1=0.4 " * (900 + number) + "北京")
@@ -27,6 +31,9 @@ def test_dask_survives_a_killed_worker_and_returns_nothing_stale(files, tmp_path
         assert len(archive.recordings()) < 60
         assert (len(adding.result().indexed), adding.result().failed) == (60, {})
         assert sorted(found(archive, "北京", limit=99)) == sorted(f"r{n}" for n in range(60))
+        busy = client.run(lambda: "sdr.recognizer" in sys.modules)
+        telemetry = client.run(os.getenv, "ORT_DISABLE_TELEMETRY")
+        assert {telemetry[worker] for worker in busy if busy[worker]} == {"1"}
         write_lattice(files / "r0.slf", "上海")
         archive.add(files, recipe, scheduler=cluster.scheduler_address)
     assert found(archive, "上海") == ["r0"]

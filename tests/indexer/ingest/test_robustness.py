@@ -4,7 +4,6 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from benchmarks.processes import SDR
 from corpora import demo
 from indexer import Archive
 from tests.indexer.ingest.support import wait_until
-from tests.support import ROOT, found, run, write_lattice
+from tests.support import ROOT, found, run
 
 
 def test_a_hundred_random_kills_lose_nothing(files, tmp_path, small_model, monkeypatch):
@@ -49,10 +48,14 @@ def test_a_full_disk_leaves_an_archive_that_can_be_completed(files, tmp_path, re
     assert len(found(archive, "北京", limit=20)) == 12
 
 
-def test_ctrl_c_stops_with_a_message_and_keeps_what_was_finished(tmp_path):
+def test_ctrl_c_stops_with_a_message_and_keeps_what_was_finished(tmp_path, small_model):
+    def as_in_a_terminal():  # a background job inherits an ignored SIGINT
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
     archive = Archive(tmp_path / "archive")
+    command = [*SDR, "index", demo.AUDIO, "--archive", archive.folder, "--model", small_model]
     with subprocess.Popen(
-        [*SDR, "index", demo.AUDIO, "--archive", archive.folder], stderr=subprocess.PIPE
+        [*command, "--jobs", "1"], stderr=subprocess.PIPE, preexec_fn=as_in_a_terminal
     ) as process:
         wait_until(archive.recordings)
         process.send_signal(signal.SIGINT)
@@ -68,21 +71,6 @@ def test_two_writers_queue(files, tmp_path, small_model):
             json.loads(done.stdout) for done in pool.map(lambda _: run(*arguments), range(2))
         ]
     assert sorted((len(r["indexed"]), r["unchanged"]) for r in reports) == [(0, 12), (12, 0)]
-
-
-def test_watch_waits_until_a_file_has_stopped_growing(tmp_path, small_model):
-    archive, path = Archive(tmp_path / "archive"), write_lattice(tmp_path / "in/a.slf", "北京")
-    command = [*SDR, "index", path.parent, "--archive", archive.folder, "--model", small_model]
-    with subprocess.Popen([*command, "--watch", "--settle", "1"]) as process:
-        try:
-            wait_until(archive.recordings)
-            for length in range(1, 60):
-                write_lattice(path.with_name("b.slf"), "上海 " * length)
-                time.sleep(0.05)
-                assert len(archive.recordings()) == 1
-            wait_until(lambda: len(found(archive, "上海", limit=99)) == 59)
-        finally:
-            process.kill()
 
 
 def test_a_dry_run_estimates_and_writes_nothing(tmp_path):
