@@ -8,6 +8,7 @@ from typing import Any
 from rapidfuzz.distance import Levenshtein
 
 from indexer.search.hits import Hit
+from indexer.search.options import SearchOptions
 from indexer.search.searcher import Searcher
 from indexer.store import passages
 from indexer.store.corrections import TEXT, Correction
@@ -89,9 +90,9 @@ def same_mishearings(searcher: Searcher, correction: Correction) -> Suggestions:
     more = len(pairs) > MOST_MISHEARINGS
     with searcher.database.reading() as db:
         for wrong, right in pairs[:MOST_MISHEARINGS]:
-            hits = list(searcher.search(f'"{wrong}"', MOST_PLACES, "default", None, MOST_PLACES))
+            hits = searcher.search(f'"{wrong}"', SearchOptions(MOST_PLACES))
             found = [each for hit in hits for each in _in_transcript(db, hit, wrong, right)]
-            more |= len(hits) == MOST_PLACES and hits[-1].likely
+            more |= hits.cut
             places |= {(each.recording, each.track, each.start): each for each in found}
     return Suggestions([places[key] for key in sorted(places)], more)
 

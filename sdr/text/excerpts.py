@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from sdr.lattice.network import EMPTY, Network
-from sdr.text.following import follow
+from sdr.text.align import FOREIGN
+from sdr.text.following import doubt, follow
 from sdr.text.wording import Wording
 
 LEAST_SHARE = 0.5  # of a clause, for the part that was followed to count
 STRONG_EVIDENCE = 15.0  # with which any part counts; natural log
 ASIDE_EVIDENCE = 2.0  # a syllable, for an aside to count as spoken
+AGAINST = -1.0  # the evidence below which a syllable was not heard
+CLEAR = 0.15  # the doubt below which two such in a row were not said; each further one adds as much
 LEFT_OUT = 1.2  # the confidence, summed, of sets in a row that are a word the script leaves out
 USUAL_LENGTH, LONGEST = 30, 200  # syllables in an excerpt
 
@@ -28,7 +31,8 @@ class Excerpt(NamedTuple):
 
 def find_excerpts(network: Network, wording: Wording) -> list[Excerpt]:
     """In order of time. No two share a set, but text that was said twice is in two."""
-    steps = _whole_pieces(_borne_out(follow(network, wording), wording), wording)
+    steps = _uncontradicted(_borne_out(follow(network, wording), wording), network, wording)
+    steps = _whole_pieces(steps, wording)
     excerpts = []
     for run in _runs(steps, network, wording):
         sets, (first, last) = run["set"][run["placed"]], wording.owners[run["position"][[0, -1]]]
@@ -56,6 +60,18 @@ def _borne_out(steps: np.ndarray, wording: Wording) -> np.ndarray:
         (share >= LEAST_SHARE) | (evidence >= STRONG_EVIDENCE),
     )
     return steps[enough]
+
+
+def _uncontradicted(steps: np.ndarray, network: Network, wording: Wording) -> np.ndarray:
+    """Drops words that an editor changed or added, where the speech is clear enough to tell."""
+    if not len(steps):
+        return steps
+    against = (steps["evidence"] < AGAINST) & (wording.syllables[steps["position"]] != FOREIGN)
+    words = np.cumsum(~against)
+    length = np.bincount(words, against)[words]
+    doubts = doubt(network)[np.minimum(steps["set"], len(network) - 1)]
+    mean_doubt = np.bincount(words, doubts * against)[words] / np.maximum(length, 1)
+    return steps[~(against & (length > 1) & (mean_doubt < CLEAR * (length - 1)))]
 
 
 def _whole_pieces(steps: np.ndarray, wording: Wording) -> np.ndarray:

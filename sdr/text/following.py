@@ -11,7 +11,6 @@ those parts of the script that its anchors suggest.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
@@ -26,17 +25,18 @@ SHORT_SCRIPT = 1500  # syllables; one within this needs no anchors
 ON, NEAR, FAR = range(3)
 
 # Likelihood ratios of a set, given the script.
-MISHEARD_SURE, MISHEARD_UNSURE = 0.02, 1.0  # nothing like the syllable; by the network's doubt
-HALF_HEARD = 1.5  # it has the syllable's initial or its final
+MISHEARD_SURE, MISHEARD_UNSURE = 0.002, 0.12  # nothing like the syllable; by the network's doubt
+HALF_HEARD = 6.0  # times that of a mishearing, if it has the syllable's initial or its final
 FOREIGN_HEARD = 0.7
 UNHEARD = 0.1  # its empty arc stands for a syllable
 UNWRITTEN = 0.1  # it is spoken, and the script has nothing for it
+NO_SET = 2.0  # times that of a mishearing, for a syllable with no set and no time
 # Costs, in natural logs.
-NO_SET, NO_SET_IN_PAUSE = 3.5, 1.5  # of a syllable; the second where there is time to say it
+NO_SET_IN_PAUSE = 1.5  # of a syllable, where there is time to say it
 PAUSE = 4  # frames
-LEAVING = 2.0
-MID_CLAUSE = 2.0  # more, to leave or come back other than at punctuation
-SKIPPING = 0.1  # each syllable or set, while NEAR
+LEAVING = 4.0
+MID_SENTENCE, MID_CLAUSE = 6.0, 8.0  # more, to leave or come back there
+SKIPPING = 0.3  # each syllable or set, while NEAR
 COMING_BACK = 10.0  # from FAR
 
 _ALIKE = ((INITIAL_OF[:, None] == INITIAL_OF) | (FINAL_OF[:, None] == FINAL_OF)).astype(np.float32)
@@ -60,7 +60,8 @@ class _Place(NamedTuple):
 def follow(network: Network, wording: Wording) -> np.ndarray:
     """A STEP for each syllable of the script that the speech went through, in order of time."""
     anchors, length = Anchors(wording.syllables), len(wording.syllables)
-    edges = np.r_[0, np.where(np.diff(wording.clauses), 0, MID_CLAUSE), 0]
+    inside = [np.diff(wording.clauses) == 0, np.diff(wording.sentences) == 0]
+    edges = np.r_[0, np.select(inside, [MID_CLAUSE, MID_SENTENCE]), 0]
     optional, background = wording.optional, _background(network)
     steps, place = [np.zeros(0, STEP)], _Place(NEAR, 0)
     cuts = [*range(0, len(network), BLOCK), len(network)]
@@ -76,6 +77,8 @@ def follow(network: Network, wording: Wording) -> np.ndarray:
             place.state, np.searchsorted(bounds, place.position),
         )  # fmt: skip
         found, place = _steps(path[: np.searchsorted(path[:, 2], own) + 1], bounds, matched, place)
+        lacking = found["set"][~found["placed"]]
+        found["evidence"][~found["placed"]] = -no_set[lacking]
         found["set"] += first
         steps.append(found)
     return np.concatenate(steps)
@@ -97,21 +100,32 @@ def _background(network: Network) -> Floats:
     return (counts / counts.sum()).astype(np.float32)
 
 
+def doubt(network: Network) -> Floats:
+    """For each set, the mean share that it and its neighbours do not give to their best base."""
+    bases = np.where(network.arcs["syllable"] < EMPTY, network.arcs["syllable"] // TONES, -1)
+    same = bases == bases[network.offsets[network.arc_sets]]
+    best = np.bincount(network.arc_sets, network.arcs["posterior"] * same, len(network))
+    return np.convolve(np.pad(1 - best, 3, "edge"), np.ones(7) / 7, "valid").clip(0, 1)
+
+
 def _scores(block: Network, syllables: Ints, background: Floats) -> tuple[Floats, Floats, Floats]:
     """Of each set with each syllable, of each set with none, and of a syllable before each set."""
     table = block.dense()
     empty, bases = table[:, EMPTY], table[:, :EMPTY].reshape(len(table), len(BASES), TONES).sum(2)
-    doubt = uniform_filter1d(1 - np.maximum(bases.max(1), empty), 7).clip(0, 1)
-    misheard = MISHEARD_SURE + MISHEARD_UNSURE * doubt
-    ratios = bases / background * 0.6 + HALF_HEARD * (bases @ _ALIKE) * np.sqrt(misheard)[:, None]
+    misheard = MISHEARD_SURE + MISHEARD_UNSURE * doubt(block)
+    ratios = bases / background + HALF_HEARD * (bases @ _ALIKE) * misheard[:, None]
     ratios += ((1 - empty) * misheard + empty * UNHEARD)[:, None]
     foreign = (1 - empty) * FOREIGN_HEARD + empty * UNHEARD
     columns = np.where(syllables == FOREIGN, len(BASES), syllables // TONES)
     matched = np.log(np.c_[ratios, foreign], dtype=np.float32)[:, columns]
     pauses = np.r_[0, block.sets["start"][1:] - block.sets["end"][:-1], 0]
-    no_set = np.where(pauses >= PAUSE, NO_SET_IN_PAUSE, NO_SET)
+    no_set = np.where(
+        pauses >= PAUSE, NO_SET_IN_PAUSE, -np.log(NO_SET * np.r_[misheard, misheard[-1]])
+    )
     skipped = np.log(empty + (1 - empty) * UNWRITTEN).astype(np.float64)
-    return np.ascontiguousarray(matched), skipped, no_set
+    # A misheard syllable must not do better by passing its set and hiding in the pause beside it.
+    hiding = (skipped - np.minimum(no_set[:-1], no_set[1:]) + 0.01).astype(np.float32)
+    return np.maximum(matched, hiding[:, None], order="C"), skipped, no_set
 
 
 def _steps(path: Ints, bounds: Ints, matched: Floats, before: _Place) -> tuple[np.ndarray, _Place]:

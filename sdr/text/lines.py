@@ -1,10 +1,10 @@
 """A transcript's lines, as subtitles show them."""
 
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, zip_longest
 from typing import Any, NamedTuple
 
-from sdr.common.time import FRAME_RATE, Frames, Seconds
+from sdr.common.time import FRAME_RATE, Frames, Seconds, seconds
 from sdr.lattice.network import Source
 from sdr.text.tokens import Token
 
@@ -53,17 +53,24 @@ def written(tokens: list[Token]) -> str:
 def lines(tokens: list[Token], track: int = 0) -> Iterator[Line]:
     """Breaks after sentences, at pauses and between speakers, and again where a line is long."""
     cuts = [place for place, pair in enumerate(pairwise(tokens), 1) if _must_break(*pair)]
-    for first, end in pairwise([0, *cuts, len(tokens)] if tokens else []):
-        for line in _shortened(tokens[first:end]):
-            yield Line(line[0].start, line[-1].end, written(line), line, track)
+    bounds = pairwise([0, *cuts, len(tokens)] if tokens else [])
+    parts = [line for first, end in bounds for line in _shortened(tokens[first:end])]
+    # Tokens may overlap, but lines do not: each holds the middles of its own tokens and no others.
+    middles = [(line[0].start_frame + line[0].end_frame) // 2 for line in parts[1:]]
+    end = 0
+    for line, following in zip_longest(parts, middles):
+        start = max(line[0].start_frame, end)
+        end = max(min(line[-1].end_frame, following or line[-1].end_frame), start + 1)
+        yield Line(seconds(start), seconds(end), written(line), line, track)
 
 
 def _must_break(before: Token, after: Token) -> bool:
     free = before.closing or before.source == Source.FIRST_PASS
+    pause = LINE_PAUSE if free else LONG_PAUSE * (3 if after.text in PARTICLES else 1)
     return (
         before.speaker != after.speaker
         or not SENTENCE_ENDS.isdisjoint(before.closing)
-        or after.start_frame - before.end_frame >= (LINE_PAUSE if free else LONG_PAUSE)
+        or after.start_frame - before.end_frame >= pause
     )
 
 

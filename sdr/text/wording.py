@@ -9,6 +9,7 @@ from sdr.common.arrays import Ints
 from sdr.mandarin.hanzi import HANZI_RUN
 from sdr.mandarin.pieces import TextPiece, read_pieces
 from sdr.text.align import spoken_syllables
+from sdr.text.lines import SENTENCE_ENDS
 from sdr.text.script import Paragraph, Script
 
 PARAGRAPH_END = TextPiece("\n")
@@ -26,6 +27,7 @@ class Wording:
     syllables: Ints
     owners: Ints  # each syllable's piece
     clauses: Ints  # and its clause: any punctuation or space begins another
+    sentences: Ints  # and its sentence
 
     @classmethod
     def of(cls, script: Script) -> "Wording":
@@ -41,8 +43,12 @@ class Wording:
         counts = np.array([len(each) for each in spoken], np.int64)
         owners = np.repeat(np.arange(len(pieces)), counts)
         clauses = np.unique(np.cumsum(counts == 0)[owners], return_inverse=True)[1]
+        ends = [piece is PARAGRAPH_END or piece.written in SENTENCE_ENDS for piece in pieces]
+        sentences = np.cumsum(ends)[owners]
         syllables = np.array([syllable for each in spoken for syllable in each], np.int64)
-        return cls(pieces, np.array(paragraphs), np.array(roles), syllables, owners, clauses)
+        return cls(
+            pieces, np.array(paragraphs), np.array(roles), syllables, owners, clauses, sentences
+        )
 
     @property
     def optional(self) -> np.ndarray:

@@ -30,14 +30,8 @@ def _voiced(line: "Line") -> str:
 
 
 def _cues(lines: list["Line"], texts: Iterable[str], mark: str) -> str:
-    """A cue ends before the next one of its track begins, or players would stack them."""
-    ends, following = [], dict[int, float]()
-    for line in reversed(lines):
-        limit = following.get(line.track, line.end)
-        ends.append(min(line.end, limit) if limit > line.start else line.end)
-        following[line.track] = line.start
     return "".join(
-        f"{number}\n{_stamp(line.start, mark)} --> {_stamp(ends.pop(), mark)}\n{text}\n\n"
+        f"{number}\n{_stamp(line.start, mark)} --> {_stamp(line.end, mark)}\n{text}\n\n"
         for number, (line, text) in enumerate(zip(lines, texts, strict=True), 1)
     )
 

@@ -2,6 +2,7 @@ from itertools import accumulate
 
 from sdr.lattice.network import Source
 from sdr.mandarin.words import cut_words
+from sdr.text.edits import tokens_within
 from sdr.text.lines import LONGEST_LINE, lines
 from tests.sdr.text.planting import heard_track
 
@@ -50,3 +51,11 @@ def test_a_line_has_one_speaker_and_says_who_wrote_it():
         ("", "script"),
         ("王芳", "person"),
     ]
+
+
+def test_lines_do_not_overlap_where_a_syllable_was_squeezed_in():
+    tokens = punctuated("好的。因为")
+    tokens[1] = tokens[1]._replace(start_frame=12, end_frame=13)
+    first, second = lines(tokens)
+    assert (first.end, second.start) == (13 / 25, 13 / 25)
+    assert tokens[tokens_within(tokens, 13, 24)] == second.tokens
