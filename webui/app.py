@@ -1,54 +1,46 @@
 """Assembles the web application."""
 
-from functools import cache
+import mimetypes
 
-from flask import Flask, jsonify, render_template, request
-from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import HTTPException
+from flask import Flask
 
 from indexer.archive import Archive
-from sdr.common.errors import MediaError, SdrError
-from sdr.common.time import clock
-from webui import api, pages, strings, voice
+from webui import api, formatting, pages
+from webui.api.voice import Listener
+from webui.context import ENCODINGS, LARGEST_UPLOAD, TOO_LARGE, offset
+from webui.errors import handle_errors
+from webui.language import language, translate, translate_error
+from webui.links import here
 from webui.security import Access
 
-LARGEST_UPLOAD = 5 << 20  # bytes
+# Python reads these from Windows's registry, where other programs may have set text/plain.
+STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def create_app(
-    archive: Archive, access: Access | None = None, listener: voice.Listener | None = None
+    archive: Archive, access: Access | None = None, listener: Listener | None = None
 ) -> Flask:
+    for suffix, media_type in STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_UPLOAD
     app.extensions["archive"] = archive
-    app.extensions["listener"] = listener or voice.Listener()
+    app.extensions["listener"] = listener or Listener()
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
     (access or Access()).guard(app)
     app.register_blueprint(pages.blueprint)
     app.register_blueprint(api.blueprint)
-    app.register_blueprint(voice.blueprint)
+    handle_errors(app)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals.update(t=strings.translate, language=strings.language)
-    app.jinja_env.filters.update(clock=clock, marked=_with_tone_mark)
-    app.register_error_handler(HTTPException, _refuse)
-    app.register_error_handler(SdrError, _refuse)
+    app.jinja_env.filters.update(formatting.FILTERS)
+    app.jinja_env.globals.update(
+        t=translate,
+        translate_error=translate_error,
+        language=language,
+        here=here,
+        offset=offset,
+        ENCODINGS=ENCODINGS,
+        LARGEST_UPLOAD=LARGEST_UPLOAD,
+        TOO_LARGE=TOO_LARGE,
+    )
     return app
-
-
-@cache
-def _with_tone_mark(syllable: str) -> str:
-    from pypinyin.contrib.tone_convert import to_tone
-
-    return to_tone(syllable.rstrip("5"))
-
-
-def _refuse(error: Exception) -> ResponseReturnValue:
-    status, message, headers = 404 if isinstance(error, MediaError) else 400, str(error), []
-    if isinstance(error, HTTPException):
-        status, message = error.code or 500, error.description or ""
-        headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
-        if status == 413:
-            message = f"An upload may be at most {LARGEST_UPLOAD >> 20} MB."
-    if request.path.startswith("/api/"):
-        return jsonify(error=message), status, headers
-    return render_template("error.html", message=message), status, headers

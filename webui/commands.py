@@ -1,6 +1,5 @@
 """`sdr serve`."""
 
-import logging
 import os
 import secrets
 import socket
@@ -11,14 +10,9 @@ import click
 
 from indexer.commands import archive_option
 from sdr.commands import Command, model_option
-from sdr.common.errors import SdrError
 
 if TYPE_CHECKING:
     from indexer.archive import Archive
-
-THREADS = 8
-# A browser keeps six connections open, so waitress's own limits would stall at 17 users.
-CONNECTIONS = {"connection_limit": 300, "channel_timeout": 30, "cleanup_interval": 10}
 
 
 def address_options(command: Command) -> Command:
@@ -34,37 +28,23 @@ def run_server(
     model: str | None = None,
     form: Path | None = None,
 ) -> None:
-    import waitress
-
     from indexer.voice.form_files import read_form
-    from webui.app import LARGEST_UPLOAD, create_app
+    from webui.api.voice import Listener
+    from webui.app import create_app
     from webui.security import Access, is_loopback
-    from webui.voice import Listener
+    from webui.server import create_server, listening_sockets
 
     archive.search("你好")  # fails now if there is no archive; spares the first user a wait
-    password = os.environ.get("SDR_PASSWORD")
+    sockets, password = listening_sockets(host, port), os.environ.get("SDR_PASSWORD")
     if not is_loopback(host):
         trusted += (host, socket.gethostname())
     if trusted and not password:  # a trusted name means that others reach it, if only by a proxy
         password = secrets.token_urlsafe(12)
         click.echo(f"Password: {password}  (with any user name; SDR_PASSWORD sets your own)")
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    app = create_app(
-        archive, Access(password, trusted), Listener(model, read_form(form) if form else None)
-    )
-    try:
-        server = waitress.create_server(
-            app,
-            host=host,
-            port=port,
-            threads=THREADS,
-            max_request_body_size=2 * LARGEST_UPLOAD,
-            **CONNECTIONS,
-        )
-    except (OSError, ValueError) as error:
-        raise SdrError(f"Cannot listen on {host} port {port}: {error}.") from error
+    listener = Listener(model, read_form(form) if form else None)
+    server = create_server(create_app(archive, Access(password, trusted), listener), sockets)
     shown = f"[{host}]" if ":" in host else host
-    click.echo(f"Serving http://{shown}:{getattr(server, 'effective_port', port)}/  (Ctrl-C stops)")
+    click.echo(f"Serving http://{shown}:{server.effective_port}/  (Ctrl-C stops)")
     server.run()
 
 

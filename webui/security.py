@@ -10,8 +10,8 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import BadRequest, Forbidden, Unauthorized
 
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; "
-    "form-action 'self'; base-uri 'none'",
+    "Content-Security-Policy": "default-src 'self'; media-src 'self' blob:; "
+    "frame-ancestors 'none'; form-action 'self'; base-uri 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -54,20 +54,28 @@ class Access:
         named = here[0] in [host.lower() for host in self.hosts]
         if not (is_loopback(here[0]) or named or (self.password and _address(here[0]))):
             raise BadRequest("This host name is not trusted; start the server with --trusted-host.")
-        if self.password:
-            given = request.authorization
-            secret = (given.password or given.token or "") if given else ""
-            if not hmac.compare_digest(secret.encode(), self.password.encode()):
-                challenge = WWWAuthenticate("basic", {"realm": "sdr", "charset": "UTF-8"})
-                raise Unauthorized(
-                    "The password is needed, with any user name.", www_authenticate=challenge
-                )
+        if self.password and not _has_password(self.password):
+            challenge = WWWAuthenticate("basic", {"realm": "sdr", "charset": "UTF-8"})
+            raise Unauthorized(
+                "The password is needed, with any user name.", www_authenticate=challenge
+            )
         if request.method not in ("GET", "HEAD", "OPTIONS"):
             # Browsers say where a write comes from. Programs say nothing, and are not at risk.
             site = request.headers.get("Sec-Fetch-Site", "none")
             origin = request.headers.get("Origin") or request.headers.get("Referer")
             if site != "same-origin" and (site != "none" or (origin and _place(origin) != here)):
                 raise Forbidden("Another site may not change this archive.")
+
+
+def _has_password(password: str) -> bool:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        # A header arrives as Latin-1, in which some clients send it and others hide UTF-8.
+        given = [token.strip(" ").encode(each, "replace") for each in ("latin-1", "utf-8")]
+    else:
+        given = [(request.authorization.password or "").encode()] if request.authorization else []
+    wanted = password.encode("utf-8", "surrogateescape")
+    return any(hmac.compare_digest(each, wanted) for each in given)
 
 
 def _protect(response: Response) -> Response:

@@ -1,70 +1,39 @@
-// Clicks and keys on every page.
-import { api, listeners, play, toggle } from "./player.js";
+// What every page has: forms that go to the API, downloads and keys. It loads the rest.
+import { toggle } from "./player.js";
+import { $, $$, attempt, download, on, refresh, send, warn } from "./requests.js";
+import "./voice.js";
 
-const LEAD_SECONDS = 0.2;
-
-async function judge(button) {
-  const hit = button.closest(".hit");
-  const undo = button.getAttribute("aria-pressed") === "true";
-  const response = await fetch(`${api}/judgements`, {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({
-      query: document.querySelector("#results").dataset.query,
-      recording_id: Number(hit.closest("[data-recording]").dataset.recording),
-      start: Number(hit.dataset.start),
-      relevant: undo ? null : button.dataset.relevant === "true",
-    }),
+// <form data-method="DELETE" data-renew="id id"> is sent in place, and then those parts are renewed.
+on("submit", "form[data-renew]", (form, event) => {
+  event.preventDefault();
+  const { method = "POST", renew, confirm: question } = form.dataset;
+  if (question && !confirm(question)) return;
+  attempt(form, async () => {
+    const { content } = await send(form.getAttribute("action"), { method, body: new FormData(form), patient: true });
+    const { warnings = [] } = JSON.parse(await content.text());
+    form.reset();
+    warn(form, warnings);
+    await refresh(...renew.split(" "));
   });
-  const answer = await response.json();
-  if (!response.ok) return alert(answer.error);
-  for (const each of hit.querySelectorAll("[data-relevant]")) {
-    each.setAttribute("aria-pressed", each === button && !undo);
-  }
-  document.querySelector("#judged").hidden = answer.average_precision === null;
-  document.querySelector("#precision").textContent = answer.average_precision?.toFixed(3);
-}
-
-document.addEventListener("click", (event) => {
-  const [verdict, spot, line] = ["[data-relevant]", "[data-play]", ".timeline"].map((s) => event.target.closest(s));
-  if (verdict) return judge(verdict);
-  if (!(spot || line) || (spot?.matches(".words") && !getSelection().isCollapsed)) return;
-  const box = line?.getBoundingClientRect();
-  const time = spot ? spot.dataset.play - LEAD_SECONDS : ((event.clientX - box.left) / box.width) * line.dataset.duration;
-  play(event.target.closest("[data-recording]").dataset.recording, time, event.target.closest("[data-name]").dataset.name);
 });
 
-function step(by) {
-  const buttons = [...document.querySelectorAll("#likely .hit > .play, #weak[open] .hit > .play")];
-  const here = buttons.findIndex((button) => button.parentElement.contains(document.activeElement));
-  if (buttons[here + by]) buttons[here + by].focus();
-  else document.querySelector(by > 0 ? "a[rel=next]" : "a[rel=prev]")?.click();
-}
+on("click", "a[download]", (link, event) => {
+  event.preventDefault();
+  attempt(link, () => download(link.href));
+});
 
-const mark = (verdict) => document.activeElement.closest(".hit")?.querySelector(`[data-relevant=${verdict}]`).click();
-const KEYS = {
-  "/": () => document.querySelector("[name=q]").select(),
-  j: () => step(1),
-  k: () => step(-1),
-  r: () => mark(true),
-  x: () => mark(false),
-  p: toggle,
-};
+export const keys = { "/": () => $("#search [name=q]").select(), p: toggle };
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && !event.isComposing) event.target.blur();
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea, select")) return;
-  if (!KEYS[event.key]) return;
+  const typing = event.target.matches("input:not([type=checkbox]), textarea, select");
+  if (typing || event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
   event.preventDefault();
-  KEYS[event.key]();
+  keys[event.key]();
 });
 
-listeners.push((recording, time) => {
-  for (const line of document.querySelectorAll(".timeline")) {
-    const x = line.dataset.recording === recording ? `${(99 * time) / line.dataset.duration}%` : -9;
-    line.querySelector(".cursor").setAttribute("x", x);
-  }
-});
+// Back brings a page out of the browser's memory, with whatever was typed on it last.
+addEventListener("pageshow", (event) => event.persisted && $("#search").reset());
 
-if (document.querySelector(".voice")) import("./voice.js");
-if (document.querySelector("#recording")) import("./recording.js");
+// A chart that scrolls starts at its latest bars.
+for (const chart of $$(".chart")) chart.scrollLeft = chart.scrollWidth;

@@ -1,59 +1,56 @@
-// Keeps a recording's waveform and transcript in step with its audio.
-import { api, listeners, play } from "./player.js";
+// A recording's page: stepping through its hits, and keeping the reader's place and work.
+import { unsavedFields } from "./catalogue.js";
+import { hasUnsavedCorrection } from "./corrections.js";
+import { keys } from "./page.js";
+import { LEAD_SECONDS, cue, listeners, play, position, source, sourceOf } from "./player.js";
+import { $, $$, attempt, download, on } from "./requests.js";
+import "./waveform.js";
 
-const SPAN_SECONDS = 60;
-const { recording, name, moment } = document.querySelector("#recording").dataset;
-const duration = Number(document.querySelector(".timeline").dataset.duration);
-const waveform = document.querySelector("#waveform");
-const transcript = document.querySelector("#transcript");
-const lines = [...transcript.querySelectorAll("button")];
-let start = 0, end = -1, current;
+const page = $("#recording");
+const ticks = () => $$("#hits .tick");
 
-const percent = (seconds) => `${(100 * seconds) / (end - start)}%`;
-
-async function draw(time) {
-  start = Math.max(0, Math.min(time - 5, duration - SPAN_SECONDS));
-  end = Math.min(start + SPAN_SECONDS, duration);
-  for (const span of waveform.querySelectorAll(".span")) {
-    span.setAttribute("x", percent(span.dataset.start - start));
-    span.setAttribute("width", percent(span.dataset.end - span.dataset.start));
-  }
-  const shape = await (await fetch(`${api}/recordings/${recording}/waveform?start=${start}&end=${end}`)).json();
-  if (shape.start !== start) return;
-  const bars = shape.peaks.map((peak, x) => `M${x} ${-peak - 0.01}h1V${peak + 0.01}h-1z`);
-  waveform.querySelector("path").setAttribute("d", bars.join(""));
+/** How many hits have begun. Of two that begin together on different tracks, the played one counts. */
+function passed() {
+  const begun = ticks().filter((tick) => tick.dataset.play - LEAD_SECONDS <= position() + 0.02);
+  const own = begun.findLastIndex((tick) => tick.dataset.play === begun.at(-1).dataset.play && sourceOf(tick).track === source.track);
+  return own < 0 ? begun.length : own + 1;
 }
 
-function follow(time) {
-  if (waveform) {
-    if (time < start || (time > end && end < duration)) draw(time);
-    waveform.querySelector(".cursor").setAttribute("x", percent(time - start));
-  }
-  const line = lines.find((each) => each.dataset.end > time);
-  if (line && line !== current) {
-    current?.removeAttribute("aria-current");
-    current = line;
-    line.setAttribute("aria-current", "true");
-    transcript.scrollTop = line.offsetTop - transcript.clientHeight / 3;
-  }
+function step(by) {
+  const tick = ticks()[passed() - 1 + by];
+  if (tick) play(sourceOf(tick), tick.dataset.play - LEAD_SECONDS);
 }
 
-function timeAt(event) {
-  const box = waveform.getBoundingClientRect();
-  return start + ((event.clientX - box.left) / box.width) * (end - start);
+function showPlace() {
+  if (!$("#hit-number")) return;
+  const [number, count] = [passed(), ticks().length];
+  $("#hit-number").textContent = `${number} / ${count}`;
+  [$("#previous-hit").disabled, $("#next-hit").disabled] = [number < 2, number === count];
 }
 
-// A click plays. A drag also marks a stretch, to be found elsewhere.
-let pressed;
-waveform?.addEventListener("pointerdown", (event) => (pressed = timeAt(event)));
-waveform?.addEventListener("click", (event) => {
-  const [from, to] = [pressed, timeAt(event)].sort((a, b) => a - b);
-  if (to - from > 0.2) {
-    const form = document.querySelector("#like");
-    [form.start.value, form.end.value] = [from.toFixed(2), to.toFixed(2)];
-  }
-  play(recording, from, name);
+on("click", "#previous-hit", () => step(-1));
+on("click", "#next-hit", () => step(1));
+Object.assign(keys, { j: () => step(1), k: () => step(-1) });
+document.addEventListener("refreshed", showPlace);
+listeners.push((time, jumped) => {
+  if (source.recording !== page.dataset.recording) return;
+  showPlace();
+  if (!jumped || !ready) return;
+  const address = new URL(location.href); // so that a reload or a shared link comes back here
+  address.searchParams.set("t", (time + LEAD_SECONDS).toFixed(2));
+  address.searchParams.set("track", source.track);
+  history.replaceState(null, "", address);
 });
-listeners.push((_, time) => follow(time));
-follow(Number(moment));
-if (location.hash === "#play") document.querySelector(".play").click();
+
+on("submit", "#downloads", (form, event) => {
+  event.preventDefault();
+  const { kind, characters } = Object.fromEntries(new FormData(form));
+  attempt(form, () => download(`${form.dataset.address}.${kind}?download&characters=${characters}`));
+});
+
+addEventListener("beforeunload", (event) => (unsavedFields().length || hasUnsavedCorrection()) && event.preventDefault());
+
+let ready = false;
+if (matchMedia("(min-width: 60rem)").matches) $("#catalogue").closest("details").open = true;
+cue({ ...sourceOf(page), track: Number(page.dataset.firstTrack) }, page.dataset.moment - LEAD_SECONDS);
+ready = true;

@@ -45,7 +45,7 @@ def _listener() -> Listener:
     return current_app.extensions["listener"]
 
 
-@blueprint.post("/api/voice")
+@blueprint.post("/voice")
 def spoken_query() -> dict[str, str]:
     return {"query": as_query(_listener().listen())}
 
@@ -60,7 +60,7 @@ def _draft() -> Draft:
         raise BadRequest("heard must be as the last answer gave it.") from error
 
 
-@blueprint.post("/api/form")
+@blueprint.post("/form")
 def spoken_entry() -> dict[str, Any]:
     """Saves nothing."""
     with archive().database.reading() as db:
