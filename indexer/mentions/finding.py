@@ -23,7 +23,7 @@ OPERATORS = re.compile(r'"|\s-\S|\s(?:OR|AND|NOT)\s')
 # As one phrase, 蔚来（NIO） would never be found; and in 苹果（公司） the second part is no alias.
 SEVERAL_NAMES = re.compile(r"[(（、;；]|[\u3400-\u9fff] ?[/／]|[/／] ?[\u3400-\u9fff]")
 # A mention in compact form: its match, and the number of the query that found it.
-FOUND = np.dtype([("match", MATCH), ("query", "u1")])
+FOUND = np.dtype([("match", MATCH), ("query", "u2")])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,13 +28,11 @@ CREATE TABLE list_readers (
 CREATE TABLE acknowledged_mentions (
     list TEXT NOT NULL,
     reader TEXT NOT NULL,
-    term TEXT NOT NULL,
     recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    track INTEGER NOT NULL,
-    start REAL NOT NULL,
+    mentions TEXT NOT NULL,  -- JSON: each one's term, track and start
     checksum INTEGER NOT NULL,
-    PRIMARY KEY (recording, list, reader, term, track, start)
-) WITHOUT ROWID;
+    PRIMARY KEY (recording, list, reader)
+);
 """
 
 
@@ -91,9 +89,11 @@ def read_through(db: Snapshot, reader: Reader) -> int:
 def acknowledged(db: Snapshot, reader: Reader, recording: int) -> dict[str, list[Place]]:
     """A recording's mentions that the reader has had, by term."""
     found = defaultdict(list)
-    own = "WHERE recording = ? AND list = ? AND reader = ?"
-    for _, _, term, *place in db.select("acknowledged_mentions", own, (recording, *reader)):
-        found[term].append(Place(*place))
+    row = db.find(
+        "acknowledged_mentions", recording=recording, list=reader.list, reader=reader.name
+    )
+    for term, track, start in json.loads(row[3]) if row else ():
+        found[term].append(Place(recording, track, start))
     return found
 
 
@@ -104,9 +104,21 @@ def acknowledge(
     last_passage = max(last_passage, read_through(db, reader))
     db.execute("DELETE FROM list_readers WHERE list = ? AND reader = ?", reader)
     db.put("list_readers", (*reader, last_passage))
-    for term, place in mentions:
-        if recordings.find(db, place.recording):
-            db.put("acknowledged_mentions", (*reader, term, *place), "DO NOTHING")
+    _add_mentions(db, reader, mentions)
+
+
+def _add_mentions(db: Snapshot, reader: Reader, mentions: Iterable[tuple[str, Place]]) -> None:
+    by_recording = defaultdict(set)
+    for term, (recording, *place) in mentions:
+        by_recording[recording].add((term, *place))
+    own = "DELETE FROM acknowledged_mentions WHERE list = ? AND reader = ? AND recording = ?"
+    for recording, added in by_recording.items():
+        if recordings.find(db, recording):  # it may have been removed since the count
+            for term, places in acknowledged(db, reader, recording).items():
+                added.update((term, *place[1:]) for place in places)
+            db.execute(own, (*reader, recording))
+            stored = json.dumps(sorted(added), ensure_ascii=False)
+            db.put("acknowledged_mentions", (*reader, recording, stored))
 
 
 def _exported_terms(db: Snapshot) -> Iterator[Row]:
@@ -127,14 +139,17 @@ def _merge_terms(db: Snapshot, rows: list[Row], _: Imported) -> None:
 
 def _exported_mentions(db: Snapshot) -> Iterator[Row]:
     names = recordings.names(db)
-    for name, reader, term, recording, *place in db.select("acknowledged_mentions"):
-        yield name, reader, term, names[recording], *place
+    for name, reader, recording, stored in db.select("acknowledged_mentions"):
+        for term, *place in json.loads(stored):
+            yield name, reader, term, names[recording], *place
 
 
 def _merge_mentions(db: Snapshot, rows: list[Row], imported: Imported) -> None:
+    by_reader = defaultdict(list)
     for name, reader, term, recording, *place in rows:
-        row = name, reader, term, imported.ids[recording], *place
-        db.put("acknowledged_mentions", row, "DO NOTHING")
+        by_reader[Reader(name, reader)].append((term, Place(imported.ids[recording], *place)))
+    for reader, mentions in by_reader.items():
+        _add_mentions(db, reader, mentions)
 
 
 _TERMS = {"list": str, "term": str, "aliases": str}
