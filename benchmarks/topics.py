@@ -43,9 +43,10 @@ def bm25(texts, queries, cut):
 
 def topical(archive, queries, qrels, peer, truth):
     def precisions(run):
-        return [measure(list(run[key]), qrels[key]).ap for key in queries]
+        return [measure(run[key], qrels[key]).ap for key in queries]
 
-    ours = precisions(archive.evaluate(queries, qrels).run)
+    measures = archive.evaluate(queries, qrels).measures
+    ours = [measures[key].ap for key in queries]
     rows = [["sdr", float(np.mean(ours)), ""]]
     for source, texts in (("the peer's", peer), ("the true", truth)):
         for cut in (words, words_and_parts):
