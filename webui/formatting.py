@@ -23,7 +23,7 @@ def with_tone_marks(pinyin: str) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share:.0%}"
+    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
 def measure(value: float | None) -> str:

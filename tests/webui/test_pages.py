@@ -79,7 +79,7 @@ def test_a_hit_after_midnight_is_on_the_next_day(archive, client):
 
 def test_a_guessed_time_on_air_is_shown_as_a_guess(archive, client):
     broadcast(archive, "a", "北京", date="2024-05-01", time="07:00:00", guessed=["time"])
-    assert "2024-05-01 07:00:00 (guessed)" in client.get("/?q=北京").text
+    assert "On air 07:00:00 (guessed)" in client.get("/?q=北京").text
     client.patch("/api/recordings/1", json={"time": "07:00"})
     assert "(guessed)" not in client.get("/?q=北京").text
 

@@ -43,7 +43,9 @@ async function save() {
       input.defaultValue = input.value;
     } catch (error) {
       if (error.answer?.current === undefined) throw error;
-      input.defaultValue = error.answer.current;
+      const { value } = input;
+      [input.defaultValue, input.value] = [error.answer.current, value];
+      await renew();
       throw new Error(`${error.message} ${words.saveAgain}`);
     }
   }

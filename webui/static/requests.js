@@ -1,5 +1,5 @@
 // Talking to the server. Whatever fails is said beside the control that asked for it.
-const PATIENCE_MILLISECONDS = 60000;
+const PATIENCE_MILLISECONDS = 30000;
 
 export const api = document.body.dataset.api;
 export const words = JSON.parse(document.body.dataset.words);

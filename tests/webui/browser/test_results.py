@@ -49,20 +49,20 @@ def test_bars_and_chips_narrow_to_the_counts_they_show_and_can_be_removed(archiv
 
 
 def test_judge_and_read_map(archive, page):
-    for seed in (1, 2):
-        broadcast(archive, f"r{seed}", f"人工智能{filler(seed, 10 * seed)}")
+    broadcast(archive, "twice", f"人工智能{filler(1)}人工智能")
+    broadcast(archive, "once", f"人工智能{filler(2)}")
     page.goto("/?q=人工智能")
     hits = page.locator("#likely .hit")
     relevant(hits.nth(0), False).click()
-    expect_total(page, 1)
-    relevant(hits.nth(1)).click()
+    expect_total(page, 2)
+    relevant(hits.last).click()
     expect(page.locator("#precision")).to_have_text("0.500")
     page.reload()
-    expect(relevant(hits)).to_have_attribute("aria-pressed", "true")
+    expect(relevant(page.locator("[data-name=once]"))).to_have_attribute("aria-pressed", "true")
     expect(page.locator("#precision")).to_have_text("0.500")
     page.locator("#rejected summary").click()
     relevant(page.locator("#rejected"), False).click()
-    expect_total(page, 2)
+    expect_total(page, 3)
     page.get_by_role("link", name="Evaluation").click()
     expect(page.locator("#map")).to_have_text("0.500")
     expect(page.locator("#curve polyline")).to_have_count(2)
