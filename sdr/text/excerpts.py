@@ -13,6 +13,7 @@ from sdr.text.wording import Wording
 
 LEAST_SHARE = 0.5  # of a clause, for the part that was followed to count
 STRONG_EVIDENCE = 15.0  # with which any part counts; natural log
+SENTENCE_EVIDENCE, SYLLABLE_EVIDENCE = 7.0, 2.5  # that a sentence needs; or a short one, each
 ASIDE_EVIDENCE = 2.0  # a syllable, for an aside to count as spoken
 AGAINST = -1.0  # the evidence below which a syllable was not heard
 CLEAR = 0.15  # the doubt below which two such in a row were not said; each further one adds as much
@@ -31,8 +32,8 @@ class Excerpt(NamedTuple):
 
 def find_excerpts(network: Network, wording: Wording) -> list[Excerpt]:
     """In order of time. No two share a set, but text that was said twice is in two."""
-    steps = _uncontradicted(_borne_out(follow(network, wording), wording), network, wording)
-    steps = _whole_pieces(steps, wording)
+    steps = _with_evidence(_whole_clauses(follow(network, wording), wording), wording)
+    steps = _whole_pieces(_uncontradicted(steps, network, wording), wording)
     excerpts = []
     for run in _runs(steps, network, wording):
         sets, (first, last) = run["set"][run["placed"]], wording.owners[run["position"][[0, -1]]]
@@ -48,7 +49,7 @@ def _visits(steps: np.ndarray, parts: np.ndarray) -> np.ndarray:
     return np.cumsum(again | (np.diff(parts[positions], prepend=-1) != 0)) - 1
 
 
-def _borne_out(steps: np.ndarray, wording: Wording) -> np.ndarray:
+def _whole_clauses(steps: np.ndarray, wording: Wording) -> np.ndarray:
     """Drops a few syllables of a clause that was otherwise not said, and asides that were not."""
     visits, positions = _visits(steps, wording.clauses), steps["position"]
     length = np.bincount(wording.clauses)[wording.clauses[positions]]
@@ -60,6 +61,13 @@ def _borne_out(steps: np.ndarray, wording: Wording) -> np.ndarray:
         (share >= LEAST_SHARE) | (evidence >= STRONG_EVIDENCE),
     )
     return steps[enough]
+
+
+def _with_evidence(steps: np.ndarray, wording: Wording) -> np.ndarray:
+    """Drops sentences that were only followed because those around them were said."""
+    visits = _visits(steps, wording.sentences)
+    needed = np.minimum(SENTENCE_EVIDENCE, SYLLABLE_EVIDENCE * np.bincount(visits))
+    return steps[(np.bincount(visits, steps["evidence"]) >= needed)[visits]]
 
 
 def _uncontradicted(steps: np.ndarray, network: Network, wording: Wording) -> np.ndarray:

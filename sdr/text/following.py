@@ -38,6 +38,7 @@ LEAVING = 4.0
 MID_SENTENCE, MID_CLAUSE = 6.0, 8.0  # more, to leave or come back there
 SKIPPING = 0.3  # each syllable or set, while NEAR
 COMING_BACK = 10.0  # from FAR
+DISTANCE = 0.1  # more, times the log of how far: of a text's two copies, the nearer is taken
 
 _ALIKE = ((INITIAL_OF[:, None] == INITIAL_OF) | (FINAL_OF[:, None] == FINAL_OF)).astype(np.float32)
 
@@ -72,8 +73,9 @@ def follow(network: Network, wording: Wording) -> np.ndarray:
         rows = _candidates(block, anchors, place.position, length)
         matched, skipped, no_set = _scores(block, wording.syllables[rows], background)
         bounds, own = np.r_[rows, rows[-1] + 1], BLOCK if ahead else len(block) + 1
+        returns = COMING_BACK + DISTANCE * np.log1p(abs(bounds - place.position))
         path = _best_path(
-            matched, skipped, no_set, edges[bounds], optional[rows],
+            matched, skipped, no_set, edges[bounds], returns, optional[rows],
             place.state, np.searchsorted(bounds, place.position),
         )  # fmt: skip
         found, place = _steps(path[: np.searchsorted(path[:, 2], own) + 1], bounds, matched, place)
@@ -152,6 +154,7 @@ def _best_path(
     skipped: Floats,
     no_set: Floats,
     edges: Floats,
+    returns: Floats,
     optional: Ints,
     state: int,
     row: int,
@@ -181,8 +184,8 @@ def _best_path(
                         on[row], on_move[row] = on[row - 1] - cost, _PASS_SYLLABLE
                 if near[row] - edges[row] > on[row]:
                     on[row], on_move[row] = near[row] - edges[row], _FROM_NEAR
-                if far - COMING_BACK - edges[row] > on[row]:
-                    on[row], on_move[row] = far - COMING_BACK - edges[row], _FROM_FAR
+                if far - returns[row] - edges[row] > on[row]:
+                    on[row], on_move[row] = far - returns[row] - edges[row], _FROM_FAR
                 leaving = on[row] - LEAVING - edges[row]
                 if leaving > near[row]:
                     near[row], near_move[row] = leaving, _FROM_ON
