@@ -57,7 +57,8 @@ def encode(tokens: Sequence[Token], sets: np.ndarray) -> bytes:
         place = bisect_left(implied.starts, token.start_frame, following)
         has_set = bool(token.syllables) and implied.starts[place : place + 1] == [token.start_frame]
         usual = implied.token(place if has_set else None, speaker)
-        changes = {n: a for n, a, b in zip(Token._fields, token, usual, strict=True) if a != b}
+        fields = zip(Token._fields, token, usual, strict=True) if token != usual else ()
+        changes = {name: own for name, own, other in fields if own != other}
         if has_set and abs(token.confidence - usual.confidence) < SAME_CONFIDENCE:
             changes.pop("confidence", None)
         skipped = place - following if has_set else None

@@ -8,7 +8,8 @@ from indexer.store import passages, recordings, tracks
 from indexer.store.part import Frame, Part
 from indexer.store.recordings import Recording
 from indexer.store.snapshot import Row, Snapshot
-from sdr.text.formats import render
+from sdr.text.formats.plain import with_speakers
+from sdr.text.lines import lines
 from sdr.text.transcription import Track, Transcription
 
 
@@ -28,7 +29,15 @@ def transcription(db: Snapshot, recording: Recording, lattices: bool = False) ->
 
 
 def _exported(db: Snapshot) -> Iterator[Row]:
-    return ((each.name, render(transcription(db, each))) for each in list(recordings.every(db)))
+    """A line a sentence: fitting lines to a screen would double the time of an export."""
+    for number, name in recordings.names(db).items():
+        found = [
+            line
+            for row in tracks.of_recording(db, number)
+            for line in lines(passages.transcript(db, number, row.number), shorten=False)
+        ]
+        texts = with_speakers(sorted(found, key=lambda line: line.start))
+        yield name, "".join(f"{text}\n" for text in texts)
 
 
 # For other programs only: an import takes its transcripts from the tokens.

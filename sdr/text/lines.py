@@ -50,11 +50,13 @@ def written(tokens: list[Token]) -> str:
     return "".join(token.written for token in tokens).strip()
 
 
-def lines(tokens: list[Token], track: int = 0) -> Iterator[Line]:
+def lines(tokens: list[Token], track: int = 0, shorten: bool = True) -> Iterator[Line]:
     """Breaks after sentences, at pauses and between speakers, and again where a line is long."""
     cuts = [place for place, pair in enumerate(pairwise(tokens), 1) if _must_break(*pair)]
     bounds = pairwise([0, *cuts, len(tokens)] if tokens else [])
-    parts = [line for first, end in bounds for line in _shortened(tokens[first:end])]
+    parts = [tokens[first:end] for first, end in bounds]
+    if shorten:
+        parts = [line for part in parts for line in _shortened(part)]
     # Tokens may overlap, but lines do not: each holds the middles of its own tokens and no others.
     middles = [(line[0].start_frame + line[0].end_frame) // 2 for line in parts[1:]]
     end = 0
