@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sdr.mandarin.hanzi import character_readings
 from sdr.mandarin.pinyin import ANY_TONE, Reading, shortest_split, split_pinyin
-from sdr.mandarin.polyphones import UNLIKELY_READING, weighted_readings
+from sdr.mandarin.polyphones import LARGE_UNITS, UNLIKELY_READING, weighted_readings
 from sdr.mandarin.syllables import BASE_NUMBERS, BASES, NAMES, TONES
 
 OTHER_SPLIT = 0.4  # the weight of xi'an when `xian` is typed
@@ -104,7 +104,9 @@ def of_hanzi(run: str) -> Pronunciation | None:
             readings.append(Reading(place, place + 1, None, ANY_TONE, SILENT_ER))
             usual.append("_")
         shown.append("/".join(usual) + (f"({'/'.join(faint)})" if faint else ""))
-    return Pronunciation(readings, " ".join(shown), (run,))
+    spellings = [run, run.replace("〇", "零")]
+    spellings += [re.sub(f"[二两](?=[{''.join(LARGE_UNITS)}])", two, run) for two in "二两"]
+    return Pronunciation(readings, " ".join(shown), tuple(dict.fromkeys(spellings)))
 
 
 def of_wordings(wordings: Sequence[str]) -> Pronunciation:

@@ -52,6 +52,7 @@ TAIWAN_WORDS = {
 }
 # What people say in place of the dictionary's first choice, and numerals that stand for each other.
 COLLOQUIAL = _table("谁shei2 这zhei4 那nei4 哪nei3 二liang3 两er4 幺yi1")
+TWO, LARGE_UNITS = _table("二liang3 两er4"), tuple("百千万亿")  # before those, either is said
 CONJUNCTION = _table("和han4")  # Taiwan's, for 和 as a word of its own
 
 
@@ -97,6 +98,7 @@ def _weights(run: str, place: int, likeliest: int, open_readings: list[int]) -> 
     unlisted = len(open_readings) > 1  # pypinyin found it in no word
     tables = [
         (COLLOQUIAL, OTHER_READING),
+        (TWO if run[place + 1 : place + 2] in LARGE_UNITS else {}, USUAL_READING),
         (SURNAMES, LEADING_SURNAME if unlisted and not place else OTHER_READING),
         (CONJUNCTION, TAIWAN if unlisted else UNLIKELY_READING),
         (TAIWAN_READINGS, TAIWAN),

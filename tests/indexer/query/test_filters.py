@@ -12,7 +12,6 @@ from indexer.query.parsing import parse
 from indexer.query.query import Filter, QueryError
 from sdr.common.runtime import cache_dir
 from tests.indexer.support import spoken_track, store_tracks
-from tests.support import found
 
 CATALOGUE = {
     "a": ("新闻", "北京台", "2023-09-06"),
@@ -63,7 +62,7 @@ CASES = {
 
 def test_filters_narrow_or_widen_as_people_expect(archive):
     assert {text: allowed(archive, text) for text in CASES} == CASES
-    assert sorted(found(archive, "中国，节目：早间")) == ["b"]
+    assert [hit.recording for hit in archive.search("中国，节目：早间")] == ["b"]
 
 
 @pytest.mark.parametrize(
