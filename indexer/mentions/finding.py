@@ -1,13 +1,12 @@
 """Searches for a term under each of its names. What two of them both find is one mention."""
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
 
-from indexer.query.filter_syntax import QUOTES, typed_filters
+from indexer.mentions.names import query_for
 from indexer.query.query import Query, QueryError
 from indexer.search.hits import Hit
 from indexer.search.matches import MATCH, WRONG, distinct, joined
@@ -19,9 +18,6 @@ from indexer.store.snapshot import Snapshot
 from indexer.store.term_lists import Term
 from sdr.common.time import FRAME_RATE, seconds
 
-OPERATORS = re.compile(r'"|\s-\S|\s(?:OR|AND|NOT)\s')
-# As one phrase, 蔚来（NIO） would never be found; and in 苹果（公司） the second part is no alias.
-SEVERAL_NAMES = re.compile(r"[(（、;；]|[\u3400-\u9fff] ?[/／]|[/／] ?[\u3400-\u9fff]")
 # A mention in compact form: its match, and the number of the query that found it.
 FOUND = np.dtype([("match", MATCH), ("query", "u2")])
 
@@ -38,12 +34,6 @@ def places_of(found: np.ndarray) -> Iterator[Place]:
     return (Place(recording, track, seconds(start)) for recording, track, start in rows)
 
 
-def as_query(name: str) -> str:
-    """A name is a phrase, said whole. One with operators or filters is a query as it stands."""
-    is_query = OPERATORS.search(name.translate(QUOTES)) or typed_filters(name)
-    return name if is_query else f'"{name}"'
-
-
 class TermSearch:
     """One term's names, parsed. Those that cannot be searched are in `problems`, with why."""
 
@@ -53,23 +43,11 @@ class TermSearch:
         self.problems: dict[str, str] = {}
         for name in (term.term, *term.aliases):
             try:
-                self.queries.append(self._parsed(db, name))
+                query = query_for(db, name)
+                searcher.allowed(db, query)  # a wrong filter is refused here
+                self.queries.append(query)
             except QueryError as error:
                 self.problems[name] = str(error)
-
-    def _parsed(self, db: Snapshot, name: str) -> Query:
-        if as_query(name) != name and SEVERAL_NAMES.search(name):
-            raise QueryError("It may be several names: list them as aliases, or put it in quotes.")
-        query = self.searcher.parse(db, as_query(name))
-        if query.only_filters:
-            raise QueryError("It has no words to look for.")
-        if query.ignored:  # or every 手机 would count for OPPO手机
-            raise QueryError(
-                "{words} is not pinyin or Chinese, and no transcript has it.",
-                words=", ".join(query.ignored),
-            )
-        self.searcher.allowed(db, query)  # a wrong filter is refused here
-        return query
 
     def find(self, within: Collection[int] | None) -> np.ndarray:
         """Its mentions in these recordings, or in all, as rows of FOUND.

@@ -93,9 +93,15 @@ def test_mentions_are_counted_by_the_day_on_air_the_month_or_the_programme(archi
 
 
 def test_a_name_that_cannot_be_searched_is_never_counted_as_zero(archive):
-    wrong = ["date:2024", "台风 date:someday", "Smith台风"]
+    wrong = ["date:2024", "台风 date:someday", "tf"]
     found = archive.mentions(["???", "台风（飓风）", ("tai feng", wrong)])
     assert (totals(found), len(found.warnings)) == ([None, None, 3], 5)
+
+
+def test_latin_names_are_not_dropped_or_taken_for_initials_or_pinyin(archive):
+    store_tracks(archive, "chance", speech("ni3 ke3 yi3", "lv4 se4"))
+    names = ["BJDX", "Smith tai feng", "H&M", "Nike", "LV", "ni ke", "Beijing"]
+    assert totals(archive.mentions(names)) == [0, 0, 0, 0, 0, 1, 3]
 
 
 @pytest.mark.parametrize("terms", [TERMS, "watch"])
