@@ -91,7 +91,7 @@ def for_queries(kept: Judged, queries: Queries) -> Judged:
 
 def verdicts(db: Snapshot, text: str, hits: Iterable[Hit]) -> dict[Hit, Verdict]:
     """The verdicts on those hits of a query that have a mark, or an uploaded grade."""
-    marks, grades = marks_of(db, text), {}
+    marks, grades = marks_of(db, text), dict[str, int]()
     for query in _uploaded(db, plain_form(text)):
         grades |= uploads.grades(db, query)
     found = {}

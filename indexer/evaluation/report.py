@@ -1,11 +1,13 @@
 """The report on an archive's own judgements, for a server: made in the background, and kept."""
 
+import math
 import threading
+import time
 from collections.abc import Hashable, Mapping
 from concurrent.futures import Future
 from concurrent.futures import wait as wait_for
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from indexer.evaluation import assessment, comparison, judged, runs
 from indexer.evaluation.comparison import NETWORK, ONE_BEST
@@ -17,6 +19,7 @@ from sdr.common.time import Seconds
 
 SEARCHED = ("passages", "catalogue", "texts")  # the stamps on which answers depend
 JUDGED = ("judgements", "uploads")
+BETWEEN_POLLS: Seconds = 10  # at most, of a page that shows progress
 
 Report = dict[str, Any] | None
 
@@ -25,46 +28,61 @@ def _stamps(db: Snapshot, subjects: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(map(db.stamp, subjects))
 
 
+class _Job(NamedTuple):
+    """The making of one report, with the stamps that the archive had when it was asked for."""
+
+    searched: tuple[str, ...]
+    marked: tuple[str, ...]
+    report: Future[Report]
+
+
 class Reporter:
     """Threads may share one. After a mark or an upload, only the queries it changed are run."""
 
     def __init__(self, searcher: Searcher) -> None:
         self._searcher, self._starting = searcher, threading.Lock()
-        self._job: tuple[Hashable, Future[Report]] | None = None  # with its stamps
+        self._job: _Job | None = None
         self._answers: dict[Hashable, Answer] = {}
         self._progress = 0.0
+        self._awaited_until = -math.inf
 
     def report(self, wait: Seconds | None = None) -> Report:
         """As `Archive.evaluation_report`."""
         with self._searcher.database.reading() as db:
-            wanted = _stamps(db, SEARCHED + JUDGED)
-        stamps, job = self._job_for(wanted)
-        if stamps != wanted and wait_for([job], wait).done:  # it began before the last change
-            _, job = self._job_for(wanted)
-        if not wait_for([job], wait).done:
+            searched, marked = _stamps(db, SEARCHED), _stamps(db, JUDGED)
+        # Whoever is watching a job's progress gets its report, or one would never come while
+        # recordings are being indexed.
+        if wait is not None and self._job and time.monotonic() < self._awaited_until:
+            searched = self._job.searched
+        job = self._job_for(searched, marked)
+        if job[:2] != (searched, marked) and wait_for([job.report], wait).done:
+            job = self._job_for(searched, marked)  # that one began before the last change
+        if not wait_for([job.report], wait).done:
+            self._awaited_until = time.monotonic() + BETWEEN_POLLS
             return {"progress": self._progress}
-        if job.exception():
+        self._awaited_until = -math.inf
+        if job.report.exception():
             self._job = None  # so that it is tried again
-        return job.result()
+        return job.report.result()
 
-    def _job_for(self, stamps: Hashable) -> tuple[Hashable, Future[Report]]:
+    def _job_for(self, searched: tuple[str, ...], marked: tuple[str, ...]) -> _Job:
         """The job that is running, or else one for these stamps."""
         with self._starting:
             job = self._job
-            if job is None or (job[0] != stamps and job[1].done()):
-                self._job = job = stamps, Future()
+            if job is None or (job[:2] != (searched, marked) and job.report.done()):
+                self._job = job = _Job(searched, marked, Future())
                 self._progress = 0
-                threading.Thread(target=self._run, args=(job[1],), daemon=True).start()
+                threading.Thread(target=self._run, args=(job.report,), daemon=True).start()
             return job
 
-    def _run(self, job: Future[Report]) -> None:
+    def _run(self, future: Future[Report]) -> None:
         try:
             with self._searcher.database.reading() as db:
                 report = self._make(db)
         except Exception as error:
-            job.set_exception(error)
+            future.set_exception(error)
         else:
-            job.set_result(report)
+            future.set_result(report)
         finally:
             self._searcher.database.close()
 

@@ -98,9 +98,9 @@ class KeptMentions:
         with suppress(SdrError), database.writing() as db:
             if self._damaged:
                 kept_mentions.forget_all(db)
-            for term, before, *update in self._updates:
+            for term, before, after, searched, found in self._updates:
                 if kept_mentions.search_of(db, term) == before:  # else another got there first
-                    kept_mentions.update(db, term, *update)
+                    kept_mentions.update(db, term, after, searched, found)
 
 
 def forget_unlisted(db: Snapshot) -> None:

@@ -46,7 +46,7 @@ def queries(db: Snapshot) -> Queries:
 
 def add_query(db: Snapshot, text: str, wanted: str = "") -> str:
     """The id of the query with that text. A new one gets `wanted`, if that is free."""
-    texts = dict(db.select("queries"))
+    texts: Queries = dict(db.select("queries"))
     for key, known in texts.items():
         if known == text:
             return key
@@ -114,7 +114,7 @@ def _merge_uploads(db: Snapshot, rows: Iterable[Row], renamed: dict[str, str]) -
     for key, text, name, _, grade, _, upload in rows:
         asked, qrels = theirs.setdefault(upload or UNNAMED, ({}, {}))
         asked[key] = text
-        qrels.setdefault(key, {})[renamed.get(name, name)] = grade
+        qrels.setdefault(key, {})[renamed.get(name) or name] = grade
     ours = {name: (asked, qrels) for name, asked, qrels in uploads.contents(db)}
     for name, content in reversed(theirs.items()):
         if content not in ours.values():

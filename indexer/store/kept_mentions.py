@@ -7,7 +7,7 @@ from typing import NamedTuple
 from indexer.store import recordings
 from indexer.store.extents import SEARCHED
 from indexer.store.part import Part
-from indexer.store.snapshot import Snapshot
+from indexer.store.snapshot import Row, Snapshot
 
 SCHEMA = """
 CREATE TABLE kept_searches (
@@ -33,7 +33,7 @@ class KeptSearch(NamedTuple):
 
     method: str  # how the term was read, and by which code it was searched
     last_passage: int
-    marks: frozenset[tuple[object, ...]]  # each begins with its recording
+    marks: frozenset[Row]  # each begins with its recording
 
 
 def search_of(db: Snapshot, term: str) -> KeptSearch | None:

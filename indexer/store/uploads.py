@@ -71,7 +71,7 @@ def grades(
     rows = list(db.select("uploaded_judgements", "WHERE upload = ? AND query = ?", query[:2]))
     if names is None:
         names = {r.id: r.name for row in rows if (r := recordings.find(db, row[3]))}
-    return {names.get(number, name): grade for _, _, name, number, grade in rows}
+    return {names.get(number) or name: grade for _, _, name, number, grade in rows}
 
 
 def contents(db: Snapshot) -> Iterator[tuple[str, Queries, Qrels]]:

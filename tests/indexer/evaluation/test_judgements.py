@@ -201,6 +201,18 @@ def test_the_report_shows_progress_and_runs_again_only_what_changed(archive, mon
     json.dumps(report, allow_nan=False)
 
 
+def test_a_report_that_was_awaited_comes_though_indexing_goes_on(archive, monkeypatch):
+    archive.mark("shang hai", [("b", 0, 0)], True)
+    began, go_on, answer = threading.Event(), threading.Event(), runs.answer
+    monkeypatch.setattr(runs, "answer", lambda *a: (began.set(), go_on.wait(60), answer(*a))[2])
+    assert archive.evaluation_report(wait=0) == {"progress": 0}
+    began.wait(60)
+    store_tracks(archive, "later", spoken_track(SHANGHAI))
+    go_on.set()
+    assert archive.evaluation_report(wait=60)["map"] == 1
+    assert archive.evaluation_report()["map"] == 0.5
+
+
 def test_the_depth_counts_recordings_and_not_passages(tmp_path, any_size, monkeypatch):
     monkeypatch.setattr(assessment, "DEPTH", 6)
     archive = Archive(tmp_path / "archive")

@@ -14,10 +14,12 @@ from indexer.search.searcher import Searcher
 from indexer.store import recordings, tracks
 from indexer.store.database import Database
 from sdr.common.errors import SdrError
+from sdr.text.tokens import Token
 from tests.indexer.support import spoken_track, store_tracks
 from tests.support import run
 
 PEKING, UNIVERSITY, TYPHOON = "bei3 jing1", "bei3 jing1 da4 xue2", "tai2 feng1"
+LATIN = ["Nike", "H&M", "BYD", "NIKE"]
 TERMS = [("bei jing da xue", ["bei jing", "yan yuan"]), "tai feng", "shang hai"]
 
 
@@ -102,6 +104,15 @@ def test_latin_names_are_not_dropped_or_taken_for_initials_or_pinyin(archive):
     store_tracks(archive, "chance", speech("ni3 ke3 yi3", "lv4 se4"))
     names = ["BJDX", "Smith tai feng", "H&M", "Nike", "LV", "ni ke", "Beijing"]
     assert totals(archive.mentions(names)) == [0, 0, 0, 0, 0, 1, 3]
+
+
+def test_latin_names_count_once_a_transcript_has_them(archive):
+    archive.save_list("brands", ["H&M", "Nike", "BYD"])
+    assert archive.mentions("brands").total == 0
+    track = speech(TYPHOON, TYPHOON)
+    words = [Token(60 + 20 * n, 70 + 20 * n, word, (), 0.99) for n, word in enumerate(LATIN)]
+    store_tracks(archive, "advert", replace(track, tokens=[*track.tokens, *words]))
+    assert totals(archive.mentions("brands")) == [1, 2, 1]
 
 
 @pytest.mark.parametrize("terms", [TERMS, "watch"])
