@@ -46,6 +46,9 @@ class _Airing:
     def repeats(self, other: "_Airing") -> bool:
         """Whether the speech before, around or after the two hits is the same audio."""
         offset = best_offset(self.syllables, other.syllables, other.start - self.start, START_SLACK)
+        everywhere = agreeing(self.syllables, other.syllables, offset, SYLLABLE_SLACK)
+        if everywhere.sum() < FEWEST_SYLLABLES:  # so no part of it has enough
+            return False
         for before in (COMPARED // 2, 0, COMPARED):
             first, end = self.start - before, self.end + COMPARED - before
             own = self.syllables.between(first, end)
