@@ -14,6 +14,7 @@ from statistics import fmean
 
 import click
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from benchmarks.common import CONDITIONS, data_argument, indexed, judged, table, work_option
 from benchmarks.processes import whole_process
@@ -21,8 +22,9 @@ from indexer import Archive
 from indexer.evaluation.measures import measure
 from indexer.store import tracks
 from sdr import SdrError
+from sdr.audio.stream import read_audio
 from sdr.common.tables import read_file, read_records
-from sdr.common.time import FRAME_RATE
+from sdr.common.time import FRAME_RATE, SAMPLE_RATE
 from sdr.lattice.network import Network, Source
 from sdr.mandarin.hanzi import HANZI_RUN
 from sdr.text.lines import written
@@ -158,7 +160,24 @@ def recognizer_texts(field, archive, folder):
                 yield f"{kind} MAP, {name}", *field.maps(each, queries)
 
 
-def joined(source, rows, target):
+def spoken_sentences(folder):
+    """Each document's sentences, with the second at which the voice begins in the clean audio.
+
+    The table's times are those of whole clips, which open with 0.3 to 0.6 s of silence. The voice
+    begins with the first 60 ms that are within 16 dB of the clip's loudest.
+    """
+    found = {}
+    for name, rows in utterances(folder).items():
+        samples = read_audio(folder / "clean" / f"{name}.opus")
+        loudness = np.sqrt(uniform_filter1d(samples.astype(float) ** 2, 960).clip(0))
+        for row in rows:
+            first, end = (round(float(row[edge]) * SAMPLE_RATE) for edge in ("start", "end"))
+            onset = first + np.argmax(loudness[first:end] > 0.16 * loudness[first:end].max())
+            found.setdefault(name, []).append((onset / SAMPLE_RATE, row["hanzi"]))
+    return found
+
+
+def joined(source, spoken, target):
     """Stores an archive's networks end to end, and round again, as one recording of HOURS.
 
     Returns the start of each sentence with its text.
@@ -176,9 +195,7 @@ def joined(source, rows, target):
             t._replace(start_frame=t.start_frame + offset, end_frame=t.end_frame + offset)
             for t in track.tokens
         ]
-        truth += [
-            (float(r["start"]) + offset / FRAME_RATE, r["hanzi"]) for r in rows[recording.name]
-        ]
+        truth += [(start + offset / FRAME_RATE, text) for start, text in spoken[recording.name]]
         offset += round(recording.duration * FRAME_RATE)
     whole = replace(heard[0][0], id=0, name="long", duration=offset / FRAME_RATE)
     target.database.create()
@@ -187,10 +204,10 @@ def joined(source, rows, target):
     return truth
 
 
-def long_script(source, rows):
+def long_script(source, spoken):
     with tempfile.TemporaryDirectory() as scratch:
         archive, script = Archive(Path(scratch, "archive")), Path(scratch, "long.txt")
-        truth = joined(source, rows, archive)
+        truth = joined(source, spoken, archive)
         # Each sentence's number stands as its speaker, which tells its tokens apart afterwards.
         script.write_text("".join(f"S{n}：{text}\n" for n, (_, text) in enumerate(truth)), "utf-8")
         cost = whole_process(sys.executable, "-c", UPLOAD, archive.folder, script)
@@ -223,12 +240,12 @@ def main(data, peer, work):
         table(f"Scripts for field/{condition}", heading, rows)
         if peer and condition == "radio":
             table(f"With {peer.name}", heading, recognizer_texts(field, archive, peer))
-    rows = utterances(data / "archive")
+    spoken = spoken_sentences(data / "archive")
     table(
         f"A plain script for {HOURS} hours of archive/, whole process",
         ["", "seconds", "MB", "matched", "starts within 0.3 s"],
         (
-            [name, *long_script(indexed(data / "archive" / name, work / name, work), rows)]
+            [name, *long_script(indexed(data / "archive" / name, work / name, work), spoken)]
             for name in CONDITIONS
         ),
     )

@@ -121,7 +121,3 @@ def _merits(tokens: list[Token]) -> list[float]:
             merit += BEFORE_PARTICLE
         merits.append(merit)
     return merits
-
-
-def lines_json(spoken: list[Token]) -> list[dict[str, Any]]:
-    return [line.as_json() for line in lines(spoken)]

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from indexer.commands.texts import transcript
 from indexer.store import recordings
 from indexer.texts.beside import sync_scripts
-from sdr import SdrError
+from sdr import SdrError, Settings
 from tests.support import found
 
 HEARD = "地铁五好先今天正式开东。市民可以免费试乘三天。"
@@ -114,3 +114,20 @@ def test_the_command_prints_or_writes_a_stored_transcript(hearing, tmp_path):
     assert "<graphml" in command("--format", "graphml").stdout
     assert "--keep-lattices" in str(command("--format", "slf").exception)
     assert "recording" in str(command("--output", tmp_path / "news.wav").exception)
+
+
+def test_index_takes_texts_and_they_follow_a_recording(planted, recipe, tmp_path):
+    archive, folder = (
+        planted({"news": " ".join(HEARD.replace("。", ""))}),
+        tmp_path / "archive-files",
+    )
+    (folder / "news.srt").write_text(SRT, "utf-8")
+    report = archive.add(folder, recipe)
+    assert (report.indexed, report.texts.applied["news"].matched) == ([], 1)
+    line = archive.transcript("news").lines[1]
+    archive.correct("news", line.start, line.end, "市民可以免费试乘五天。", line.text)
+    for name in ("news.slf", "news.srt"):
+        (folder / name).rename(folder / f"late-{name}")
+    again = archive.add(folder, replace(recipe, settings=Settings(beam=9)), redo=True)
+    assert again.indexed == ["late-news"]
+    assert archive.transcript("late-news").text == SCRIPT.replace("三", "五")
