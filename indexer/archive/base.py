@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from indexer.store import recordings
+from indexer.store import recordings, scripts
 from indexer.store.database import Database
 from sdr.common.output import Inputs, check_output
 
@@ -43,10 +43,18 @@ class ArchiveBase:
 
     def check_output(self, target: Path | None, inputs: Inputs = ()) -> None:
         """Raises if writing `target` would replace an input, a recording or part of an archive."""
-        if target is not None:
-            with self.database.reading() as db:
-                files = (file for each in recordings.every(db) for file in (each.path, each.audio))
-                check_output(target, inputs, (Path(os.fsdecode(file)) for file in files if file))
+        if target is None:
+            return
+        with self.database.reading() as db:
+            everything = list(recordings.every(db)) if target.exists() else []
+            files = {file for each in everything for file in (each.path, each.audio) if file}
+            name = target.resolve().name
+            for each in everything:  # a text that was indexed with its recording is an input too
+                path = Path(os.fsdecode(each.path))
+                script = name.startswith(path.stem) and scripts.find(db, each.id)
+                if script and script.beside:
+                    inputs = [*inputs, path.parent / script.file]
+        check_output(target, inputs, (Path(os.fsdecode(file)) for file in files))
 
     def close(self) -> None:
         """Ends this thread's connection, and lets go of the index."""

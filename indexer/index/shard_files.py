@@ -20,7 +20,7 @@ from indexer.store.shards import Listing
 from sdr.common.arrays import Ints
 from sdr.common.files import written_whole
 
-MAGIC = b"sdrpost3"
+MAGIC = b"sdrpost4"
 HEADER = struct.Struct("<8sQqqq")  # MAGIC, the checksum, `first`, how many terms and postings
 CHECKED_FROM = 16  # bytes
 BLOCK = 4096  # postings

@@ -92,14 +92,6 @@ def ids_between(db: Snapshot, after: int, before: int, limit: int) -> list[int]:
     return list(islice(takewhile(lambda number: number < before, ids), limit))
 
 
-def id_ranges(db: Snapshot) -> dict[int, list[tuple[int, int]]]:
-    """By recording: the first and last passage of each track that has any."""
-    ranges: dict[int, list[tuple[int, int]]] = {}
-    for extent in extents.every(db):
-        ranges.setdefault(extent.recording, []).append((extent.first, extent.last))
-    return ranges
-
-
 def _reaching(
     db: Snapshot, table: str, recording: int, track: int, start: Seconds, end: Seconds
 ) -> Iterator[Passage]:

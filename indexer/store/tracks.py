@@ -96,7 +96,7 @@ def lattices(db: Snapshot, recording: int, track: int | None = None) -> list[byt
 
 def all_have_lattices(db: Snapshot) -> bool:
     """Whether lattices were kept for every recording with speech, and there is one."""
-    spoken = passages.id_ranges(db).keys()
+    spoken = {extent.recording for extent in extents.every(db)}
     return bool(spoken) and spoken <= {row[0] for row in db.select("tracks", "WHERE lattices")}
 
 

@@ -4,6 +4,7 @@ numba itself watches only a function's own file, though it compiles in the const
 that come from other files. It also raises if it cannot read or write its cache.
 """
 
+import builtins
 import hashlib
 import inspect
 import sys
@@ -15,6 +16,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
+import numba.cpython.hashing  # defines symbols that cached code may need
 import numpy as np
 from numba.core import caching
 from numba.core.runtime import rtsys
@@ -78,6 +80,13 @@ def _folder_for(package: Path) -> Path | None:
     return None
 
 
+def _without_globals(environment: Any) -> Any:
+    """Machine code never reads them, and loading them would import numba's library and SciPy."""
+    bare = type(environment)(vars(builtins))
+    bare.consts[:], bare.env_name = environment.consts, environment.env_name
+    return bare
+
+
 class _Files(caching.CompileResultCacheImpl):
     """Stands in for numba's locators too, whose test of a folder can hang on Windows."""
 
@@ -91,6 +100,10 @@ class _Files(caching.CompileResultCacheImpl):
 
     def get_source_stamp(self) -> str:
         return self._filename_base
+
+    def reduce(self, compiled: Any) -> Any:
+        *parts, environments = super().reduce(compiled)
+        return (*parts, tuple(map(_without_globals, environments)))
 
     def ensure_cache_path(self) -> None:
         """Clears away the function's earlier code."""

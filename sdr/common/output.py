@@ -43,6 +43,13 @@ def check_output(target: Path, inputs: Inputs = (), recordings: Inputs = ()) -> 
             raise SdrError(f"{target} is {what}, and would be overwritten; choose another name.")
 
 
+def _is_media(path: Path) -> bool:
+    """By its name, for recordings that no archive at hand lists."""
+    import mimetypes
+
+    return (mimetypes.guess_type(path)[0] or "").startswith(("audio/", "video/"))
+
+
 def write_output(
     data: str | bytes | Iterable[str | bytes], target: Path | None, inputs: Inputs = ()
 ) -> None:
@@ -53,6 +60,8 @@ def write_output(
             click.echo(part, nl=False)
         return
     check_output(target, inputs)
+    if target.is_file() and _is_media(target.resolve()):
+        raise SdrError(f"{target} is a recording, and would be overwritten; choose another name.")
     is_device = target.exists() and not target.is_file()  # or a pipe, such as /dev/stdout
     with (
         nullcontext(target) if is_device else written_whole(target.resolve()) as path,

@@ -5,6 +5,8 @@ from sdr.common.output import write_output
 
 
 def test_no_output_replaces_an_input_a_recording_or_part_of_an_archive(planted, tmp_path):
+    (script := tmp_path / "archive-files/a.txt").parent.mkdir()
+    script.write_text("北京", "utf-8")
     archive, other = planted({"a": "北京"}), planted({"b": "上海"}, "other")
     (given := tmp_path / "queries.tsv").write_text("q1\t北京", "utf-8")
     (tmp_path / "link").symlink_to(archive.database.file)
@@ -12,6 +14,7 @@ def test_no_output_replaces_an_input_a_recording_or_part_of_an_archive(planted, 
     for name, cause in {
         "queries.tsv": "an input",
         "archive-files/a.slf": "a recording",
+        "archive-files/a.txt": "an input",
         "twin": "a recording",
         "link": "part of an archive",
         "archive/archive.sqlite-wal": "part of an archive",
@@ -25,6 +28,12 @@ def test_no_output_replaces_an_input_a_recording_or_part_of_an_archive(planted, 
     with pytest.raises(SdrError, match="part of an archive"):
         archive.export(other.database.file, overwrite=True)
     archive.export(archive.folder / "backup.h5")
+
+
+def test_text_never_replaces_audio_that_no_archive_lists(tmp_path):
+    (tmp_path / "talk.MP3").write_bytes(b"precious")
+    with pytest.raises(SdrError, match="a recording"):
+        write_output("text", tmp_path / "talk.MP3")
 
 
 def test_an_output_is_utf8_with_its_line_ends_and_goes_through_a_link(tmp_path):
