@@ -24,6 +24,8 @@ COMMANDS = {
     "search": "indexer.commands.searching:search",
     "transcript": "indexer.commands.texts:transcript",
     "clip": "indexer.commands.clipping:clip",
+    "mentions": "indexer.commands.mentioning:mentions",
+    "lists": "indexer.commands.mentioning:lists",
     "evaluate": "indexer.commands.evaluating:evaluate",
     "qrels": "indexer.commands.evaluating:qrels",
     "status": "indexer.commands.keeping:status",

@@ -123,5 +123,6 @@ def _is_in_place(recording: Recording) -> bool:
     from indexer.ingest.workers import digest_of
 
     with suppress(SdrError, OSError):
-        return digest_of(Path(os.fsdecode(recording.path))) == recording.digest
+        digest = digest_of(Path(os.fsdecode(recording.path)), recording.size)
+        return digest == recording.digest and not recording.displaced
     return False

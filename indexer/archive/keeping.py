@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -114,9 +115,12 @@ def _chosen(known: dict[int, tuple[str, bytes]], names: Iterable[str]) -> dict[i
         if name in numbers:
             found = {numbers[name]: False}
         else:
-            folder = _Folder(name)
-            rests = {number: folder.below(known[number][1]) for number in numbers.values()}
-            found = {number: rest != "" for number, rest in rests.items() if rest is not None}
+            from indexer.ingest.scan import expanded
+
+            folders, found = list(map(_Folder, expanded([Path(name)]))), {}
+            for number, folder in product(numbers.values(), folders):
+                if (rest := folder.below(known[number][1])) is not None:
+                    found[number] = rest != ""
         if not name or not found:
             raise SdrError(f"The archive has no recording {name}; nothing was removed.")
         chosen |= {number: chosen.get(number, True) and wide for number, wide in found.items()}

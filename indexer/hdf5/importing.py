@@ -77,10 +77,13 @@ def _recordings(obs: Any) -> Iterator[Recording]:
         recording = Recording(0, **dict(zip(columns, row, strict=True)))
         dict(json.loads(recording.settings)), dict(json.loads(recording.guessed))
         list(json.loads(recording.damage))
-        try:
-            yield catalogue.described(recording, catalogue.checked(recording.catalogue))
-        except SdrError as error:
-            raise ValueError(error) from error
+        for field in ("date", "time"):
+            try:
+                entry = catalogue.checked({field: getattr(recording, field)})
+            except SdrError:  # format 1 took some from tags unchecked, such as 0000
+                entry = {field: ""}
+            recording = catalogue.described(recording, {field: entry[field]})
+        yield recording
 
 
 def _merge(db: Snapshot, file: Any, exported: list[Recording]) -> Imported:

@@ -6,6 +6,7 @@ whose, in a field with the run's name.
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from sdr.text.tokens import Token, tokens
 from sdr.text.transcription import Track
 
 Runs = dict[str, np.ndarray]
-# Stated here, so that a new field of Token changes no export by accident.
+# Stated here, so that a new field of Token changes no export by accident. They are in its order.
 TOKEN_FIELDS = (
     "start_frame end_frame text syllables confidence opening closing source speaker".split()
 )
@@ -43,7 +44,7 @@ def _bytes_run(data: bytes) -> np.ndarray:
 def _speech_runs(track: Track | None, prefix: str) -> Runs:
     network, spoken = (track.network, track.tokens) if track else (Network.join([]), [])
     text = ""
-    if spoken != tokens(network.sets):
+    if any(token.closing for token in spoken) or spoken != tokens(network.sets):
         columns = {name: [getattr(token, name) for token in spoken] for name in TOKEN_FIELDS}
         text = json.dumps(columns, ensure_ascii=False, separators=(",", ":"))
     runs = {name: converted(getattr(network, name), RUNS[name]) for name in vars(network)}
@@ -89,9 +90,10 @@ def _tokens(run: np.ndarray, network: Network) -> list[Token]:
     if not len(run):
         return tokens(network.sets)
     columns = json.loads(run.tobytes())
-    kinds = int, int, str, lambda each: tuple(map(int, each)), float, str, str, Source, str
+    source = {each.value: each for each in Source}.__getitem__  # far quicker than Source()
+    kinds = int, int, str, lambda each: tuple(map(int, each)), float, str, str, source, str
     typed = (map(kind, columns[name]) for name, kind in zip(TOKEN_FIELDS, kinds, strict=True))  # type: ignore[arg-type,var-annotated]
-    found = [Token(**dict(zip(TOKEN_FIELDS, row, strict=True))) for row in zip(*typed, strict=True)]
+    found = list(starmap(Token, zip(*typed, strict=True)))
     if not all(0 <= syllable < EMPTY for token in found for syllable in token.syllables):
         raise ValueError("a transcript is damaged")
     return found

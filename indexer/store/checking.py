@@ -30,9 +30,17 @@ def _is_sound(table: str, row: Row, guarded: bool) -> bool:
 def readable_rows(db: Snapshot, table: str) -> Iterator[tuple[Row, bool]]:
     """Each row that can be reached, as it is stored, and whether it is as it was written.
 
-    At a page that cannot be read it seeks on, by steps that grow. A row may come twice.
+    At a page that cannot be read it seeks on, by steps that grow, or with no rowids to seek by,
+    reads back from the end. A row may come twice.
     """
     guarded, after, misses = "checksum" in db.columns(table), -LAST_ROWID, 0
+    if key := [row[2] for row in db.execute(f"PRAGMA index_info({table})")]:  # it has no rowids
+        for order in (", ".join(key), ", ".join(f"{column} DESC" for column in key)):
+            with suppress(sqlite3.DatabaseError, MemoryError):
+                for row in db.execute(f"SELECT * FROM {table} ORDER BY {order}"):
+                    yield row, _is_sound(table, row, guarded)
+                break
+        return
     while after < LAST_ROWID:
         # A cursor steps before it returns a row, so the last before a bad page must come alone.
         limit, reached = 1 if misses else -1, after

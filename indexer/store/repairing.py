@@ -20,7 +20,7 @@ from sdr.common.errors import SdrError
 from sdr.common.files import written_whole
 from sdr.common.time import Seconds, seconds
 
-NOT_COPIED = ("row_counts", "stamps", "shards", "extents")
+NOT_COPIED = ("row_counts", "stamps", "shards", "extents", "kept_searches", "kept_mentions")
 UNKNOWN = Recording(0, "", b"", b"", 0, 0, "", "", "{}", 0, 0, 0, 0, "[]")
 Place = tuple[int, int, str]  # a recording, a track, and the table of its passages
 
@@ -74,9 +74,10 @@ def _salvage(old: Snapshot, new: Snapshot, damaged: set[str]) -> set[int]:
             _mark_incomplete(new, recording, times)
     _recover_tracks(new)
     _derive(new, damaged, lost)
-    while orphans := new.execute("PRAGMA foreign_key_check").fetchall():
-        for table, rowid, *_ in orphans:
-            new.execute(f"DELETE FROM {table} WHERE rowid = ?", (rowid,))
+    for table in schema.tables():  # parents come first
+        for _, _, parent, column, *_ in new.execute(f"PRAGMA foreign_key_list({table})").fetchall():
+            key = new.columns(parent)[0]
+            new.execute(f"DELETE FROM {table} WHERE {column} NOT IN (SELECT {key} FROM {parent})")
     return to_mix
 
 

@@ -13,10 +13,12 @@ from indexer.store import (
     failures,
     fragments,
     judgements,
+    kept_mentions,
     passages,
     recordings,
     scripts,
     shards,
+    term_lists,
     tracks,
     transcripts,
     turns,
@@ -47,6 +49,8 @@ PARTS = (
     transcripts.PART,
     failures.PART,
     judgements.PART,
+    term_lists.PART,
+    kept_mentions.PART,
 )
 _MODULES = [import_module(f"{__package__}.{m.name}") for m in iter_modules([Path(__file__).parent])]
 PARTS += tuple(m.PART for m in _MODULES if hasattr(m, "PART") and m.PART not in PARTS)  # type: ignore[assignment]

@@ -15,7 +15,7 @@ MIDDLE = "(SELECT min(id) + 1 FROM passages WHERE recording = :id)"
 
 
 @pytest.fixture
-def archive(planted, any_size):
+def archive(planted):
     archive = planted({"long": LONG, "other": "bei3 jing1"})
     archive.describe("long", title="Typed")
     return archive
@@ -29,7 +29,7 @@ def change(archive, statement):
     return Archive(archive.folder)
 
 
-def test_a_damaged_passage_is_named_and_decoded_again(archive, small_model):
+def test_a_damaged_passage_is_named_and_decoded_again(any_size, archive, small_model):
     before = archive.transcript("long").tokens
     archive = change(archive, f"UPDATE passages SET arcs = x'00' WHERE id = {MIDDLE}")
     with pytest.raises(SdrError, match=r"recording long .*sdr check --repair"):
@@ -42,7 +42,7 @@ def test_a_damaged_passage_is_named_and_decoded_again(archive, small_model):
     assert archive.recordings()[0].title == "Typed"
 
 
-def test_without_its_file_a_recording_keeps_its_sound_passages(archive, tmp_path):
+def test_without_its_file_a_recording_keeps_its_sound_passages(any_size, archive, tmp_path):
     (tmp_path / "archive-files/long.slf").unlink()
     archive = change(archive, f"DELETE FROM passages WHERE id = {MIDDLE}")
     report = archive.check(repair=True)
@@ -70,7 +70,7 @@ def test_a_corrected_passage_is_mixed_again_with_no_decoding(archive):
         "DELETE FROM passages WHERE recording = :id",
     ],
 )
-def test_a_damaged_recording_can_be_removed(archive, statement):
+def test_a_damaged_recording_can_be_removed(any_size, archive, statement):
     archive = change(archive, statement)
     assert archive.remove(["long"], confirm=len) == ["long"]
     assert (found(archive, "bei jing"), archive.check().damage) == (["other"], [])
