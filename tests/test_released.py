@@ -27,7 +27,7 @@ def opened(folder, form, target):
     else:
         shutil.copytree(folder, target)
     if form == "migrated archive":
-        archive.describe(NEWS, notes="")
+        archive.describe(NEWS)
     return archive
 
 
@@ -91,9 +91,7 @@ def test_judgements_marks_and_a_date_of_0000_survive(in_use, form, exported_agai
         archive.export(tmp_path / "again.h5")
         (archive := Archive(tmp_path / "again")).merge(tmp_path / "again.h5")
     with closing(sqlite3.connect(in_use / "archive.sqlite")) as db:
-        joined = (
-            "judgements JOIN queries ON query = queries.id JOIN recordings r ON recording = r.id"
-        )
+        joined = "judgements JOIN queries q ON query = q.id JOIN recordings r ON recording = r.id"
         expected = set(db.execute(f"SELECT text, name, relevant FROM {joined}"))
     texts, qrels = archive.judgements()
     assert {(texts[key], *grade) for key in qrels for grade in qrels[key].items()} == expected

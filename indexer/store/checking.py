@@ -8,7 +8,7 @@ from typing import NamedTuple
 from indexer.store import extents, recordings, schema, tracks
 from indexer.store.extents import SEARCHED, SET_ASIDE
 from indexer.store.fragments import PRIME
-from indexer.store.snapshot import DamageError, Row, Snapshot, checksum
+from indexer.store.snapshot import BeyondRepairError, DamageError, Row, Snapshot, checksum
 
 INCOMPLETE = " (incomplete)"  # ends the model's name where a repair had to drop some of the speech
 SPEECH_TABLES = ("tracks", "extents", SEARCHED, SET_ASIDE, "lattices")
@@ -104,6 +104,8 @@ def _faults_of_speech(db: Snapshot) -> set[Fault]:
 
 def faults(db: Snapshot) -> set[Fault]:
     """Of an archive of the current format."""
+    if any(db.columns(table) != columns for table, columns in schema.columns().items()):
+        raise BeyondRepairError
     others = (table for table in schema.tables() if table not in SPEECH_TABLES)
     found = _faults_of_speech(db).union(*(_faults_of(db, table) for table in others))
     with suppress(DamageError, sqlite3.DatabaseError):

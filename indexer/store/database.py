@@ -12,7 +12,7 @@ from pathlib import Path
 
 from indexer.store import schema
 from indexer.store.connections import connect, open_file, state_of
-from indexer.store.snapshot import DamageError, Snapshot, is_corruption
+from indexer.store.snapshot import BeyondRepairError, DamageError, Snapshot, is_corruption
 from sdr.common.errors import SdrError
 from sdr.common.files import written_whole
 from sdr.common.output import ARCHIVE_FILE, ARCHIVE_LOCK, ARCHIVE_POSTINGS
@@ -88,7 +88,12 @@ class Database:
         """A new connection to the file as it is, of any format up to the current one."""
         if not self.file.is_file():
             raise SdrError(f"There is no archive in {self.folder}; `sdr index` makes one.")
-        db = connect(self.file, writing, first)
+        try:
+            db = connect(self.file, writing, first)
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
+                raise BeyondRepairError from error
+            raise
         if db.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION:
             raise SdrError(f"{self.file} is not an sdr archive, or its header is damaged.")
         if schema.format_of(db) > schema.FORMAT:

@@ -35,11 +35,6 @@ def repair(old: Snapshot, faults: Collection[Fault], kept: Path) -> set[int]:
         TemporaryDirectory(".partial", ".", kept.parent) as scratch,
         closing(schema.create(Path(scratch, "repaired"))) as new,
     ):
-        if any(old.columns(table) != new.columns(table) for table in schema.tables()):
-            raise SdrError(
-                "The archive's list of its own tables is damaged, which cannot be repaired. "
-                "Restore a copy, or import an export into a new archive."
-            )
         new.executescript("PRAGMA journal_mode = OFF; PRAGMA foreign_keys = OFF; BEGIN")
         new.verified = set(schema.tables())
         to_mix = _salvage(old, new, {fault.table for fault in faults})

@@ -1,7 +1,7 @@
 """The registry of the archive's tables, and the migration from earlier formats."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -63,6 +63,13 @@ SCHEMA = "\n".join(part.schema for part in PARTS) + (
 DEFINITIONS = "SELECT type, name, tbl_name, sql FROM sqlite_master"
 
 
+def columns() -> dict[str, list[str]]:
+    """Each table's, as they should be."""
+    with closing(sqlite3.connect(":memory:", factory=Snapshot)) as db:
+        db.executescript(SCHEMA)
+        return {table: db.columns(table) for table in tables()}
+
+
 @cache
 def _definitions() -> list[Row]:
     with closing(sqlite3.connect(":memory:")) as db:
@@ -97,8 +104,11 @@ def create(file: Path) -> Snapshot:
 
 
 def verify(db: Snapshot) -> None:
-    if format_of(db) != FORMAT or not set(_definitions()) <= set(db.execute(DEFINITIONS)):
-        raise DamageError("its tables are not defined as they should be")
+    """Raises DamageError unless the tables are defined as in a new archive."""
+    with suppress(UnicodeDecodeError):  # SQLite's own complaint may quote the damage
+        if format_of(db) == FORMAT and set(_definitions()) <= set(db.execute(DEFINITIONS)):
+            return
+    raise DamageError("its tables are not defined as they should be")
 
 
 def guard(db: Snapshot) -> None:

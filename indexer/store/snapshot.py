@@ -20,10 +20,17 @@ class DamageError(SdrError):
 
     def __init__(self, what: str, recording: str | None = None) -> None:
         """`what` is a table's name, or a clause that says what is wrong."""
-        self.recording = recording
         owner = f" for the recording {recording}" if recording else ""
-        self.fault = what if " " in what else f"a row of {what}{owner} is missing or has changed"
-        super().__init__(f"The archive is damaged: {self.fault}. Run `sdr check --repair`.")
+        fault = what if " " in what else f"a row of {what}{owner} is missing or has changed"
+        super().__init__(f"The archive is damaged: {fault}. Run `sdr check --repair`.")
+
+
+class BeyondRepairError(SdrError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The archive's header or its list of tables is damaged, which cannot be repaired. "
+            "Restore a copy, or import an export into a new archive."
+        )
 
 
 def is_corruption(error: sqlite3.Error) -> bool:
@@ -34,7 +41,7 @@ def is_corruption(error: sqlite3.Error) -> bool:
 def _spelled(value: Any) -> bytes:
     """The same before storing as after, though SQLite turns True into 1, and 1 into 1.0."""
     if isinstance(value, bytes):
-        return value
+        return b"x" + value  # one flipped bit makes a text the blob of the same bytes
     if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
         return b"%d" % value
     return str(value).encode()
@@ -105,7 +112,10 @@ class Snapshot(sqlite3.Connection):
         self.verified.add(table)
 
     def columns(self, table: str) -> list[str]:
-        return [row[1] for row in self.execute(f"PRAGMA table_info({table})")]
+        """None of them, if the table's definition is damaged."""
+        with suppress(UnicodeDecodeError, sqlite3.DatabaseError):
+            return [row[1] for row in self.execute(f"PRAGMA table_info({table})")]
+        return []
 
     def name_of(self, recording: Any) -> str | None:
         """A recording's name, for a report of damage. Its own row may be the damaged one."""

@@ -87,7 +87,7 @@ def test_a_recording_whose_name_is_garbled_can_be_removed(archive):
 
 def test_damaged_postings_are_listed_and_mend_themselves(planted, monkeypatch):
     monkeypatch.setattr(merging, "SMALL_ARCHIVE", 0)
-    archive = planted({"long": LONG})
+    archive = planted({"long": LONG, "again": LONG + " ma1"})
     (file,), hits = archive.database.postings.iterdir(), archive.search("tai feng").hits
     archive.close()
     whole = file.read_bytes()

@@ -1,6 +1,5 @@
 """Damage anywhere gives the same answers, or an error that says so. A repair then mends it."""
 
-import os
 import random
 import shutil
 import sqlite3
@@ -14,7 +13,7 @@ from indexer.store import failures, schema, tracks
 from sdr import SdrError
 from tests.indexer.support import chatter, spoken_track, store_tracks
 
-PLACES = int(os.environ.get("SDR_DAMAGED_PLACES", 200))
+PLACES = 200
 PAGE = 4096
 RECORDINGS = 24  # enough for the tables and their indexes to have several pages
 PHRASES = ["tai2 feng1", "bei3 jing1", "shang4 hai3"]
@@ -38,6 +37,8 @@ def original(tmp_path_factory):
         archive.name_speaker(name(1), 0, 5, "甲")
         with archive.database.writing() as db:
             failures.record(db, b"/broken.wav", "unreadable")
+        archive.save_list("list", ["bei jing"])
+        archive.acknowledge(archive.mentions("list", new=True))
         merging.update(archive.database)
         archive.close()
         yield archive.folder
@@ -56,6 +57,8 @@ def answers(folder):
         *(lambda n=n: archive.transcript(name(n)).tokens for n in (0, 1, RECORDINGS - 1)),
         archive.recordings,
         archive.speakers,
+        archive.lists,
+        lambda: archive.mentions("list", new=True).as_json(),
         lambda: archive.corrections(name(1)),
         lambda: archive.evaluate().map,
         lambda: archive.status() | {"bytes": 0},
@@ -97,9 +100,11 @@ def cut_short(data, rng):
 
 def delete_a_row(folder, rng):
     with closing(sqlite3.connect(folder / "archive.sqlite")) as db, db:
-        rows = {t: db.execute(f"SELECT rowid FROM {t}").fetchall() for t in schema.tables()}
+        rows = {table: db.execute(f"SELECT * FROM {table}").fetchall() for table in schema.tables()}
         table = rng.choice([table for table in rows if rows[table]])
-        db.execute(f"DELETE FROM {table} WHERE rowid = ?", rng.choice(rows[table]))
+        columns = ", ".join(row[1] for row in db.execute(f"PRAGMA table_info({table})"))
+        row = rng.choice(rows[table])
+        db.execute(f"DELETE FROM {table} WHERE ({columns}) = ({', '.join('?' * len(row))})", row)
 
 
 def damage(folder, seed):
