@@ -1,6 +1,5 @@
 """Keeps the shards of postings in step with the passages in the database."""
 
-import json
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -92,12 +91,9 @@ def update(database: Database, least: int = 1) -> None:
         with database.reading() as db:
             listed = shards.listed(db)
             listings = _updated(db, listed, least)
-            before = _runs(db) if listings != listed else set()
         if listings != listed:
             with database.writing() as db:
                 shards.replace_all(db, listings)
-                for run in sorted(before - _runs(db)):  # a correction does not wait for the lock
-                    shards.note_gone(db, *run)
         current = {listing.name for listing in listings}
         for path in database.postings.glob("*.postings"):
             if path.name not in current:
@@ -105,15 +101,12 @@ def update(database: Database, least: int = 1) -> None:
                     path.unlink()
 
 
-def _runs(db: Snapshot) -> set[tuple[int, int]]:
-    return {(extent.first, extent.last) for extent in extents.every(db)}
-
-
 def _updated(db: Snapshot, listed: list[Listing], least: int) -> list[Listing]:
     """The shards that should be listed, with their files written."""
-    fresh = (listing for listing in listed if listing.remaining > (1 - STALE) * listing.passages)
-    listings, total = [stored.listing for stored in _opened(db, fresh)], passages.count(db)
-    if total > SMALL_ARCHIVE and total - sum(listing.remaining for listing in listings) >= least:
+    left = {listing: extents.count(db, listing.first, listing.last) for listing in listed}
+    fresh = (listing for listing in listed if left[listing] > (1 - STALE) * listing.passages)
+    listings, total = [stored.listing for stored in _opened(db, fresh)], extents.count(db)
+    if total > SMALL_ARCHIVE and total - sum(map(left.__getitem__, listings)) >= least:
         listings += [_write(db, new.listing, new.shard) for new in _uncovered(db, listings)]
         listings.sort(key=lambda listing: listing.first)
         while run := _mergeable(listings):
@@ -129,8 +122,7 @@ def _write(db: Snapshot, listing: Listing, shard: Shard) -> Listing:
 
 def _merged(db: Snapshot, parts: list[Listing]) -> Listing:
     shard = postings.merge([stored.shard for stored in healed(db, _opened(db, parts))])
-    gone = json.dumps([run for part in parts for run in part.runs_gone])
-    whole = Listing("", parts[0].first, parts[-1].last, sum(part.passages for part in parts), gone)
+    whole = Listing("", parts[0].first, parts[-1].last, sum(part.passages for part in parts))
     return _write(db, whole, shard)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from indexer.index import merging, passage_arrays
 from indexer.index.postings import Shard
-from indexer.store import fragments
+from indexer.store import extents, fragments
 from indexer.store.database import Database
 from indexer.store.snapshot import Snapshot
 from sdr.common.arrays import Ints
@@ -26,7 +26,7 @@ class IndexReader:
         self.stamp = db.stamp("passages")
         self._database, self._healing = database, threading.Lock()
         self._shards = merging.open_shards(db)
-        self.total = sum(shard.listing.remaining for shard in self._shards)
+        self.total = extents.count(db)
         # Every passage of a small archive is held, and scored for every query.
         self.whole = passage_arrays.load_all(db) if self.total <= merging.SMALL_ARCHIVE else None
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from indexer.store.part import Part
-from indexer.store.snapshot import Snapshot
+from indexer.store.snapshot import DamageError, Snapshot
 from sdr.common.time import Frames
 
 SEARCHED, SET_ASIDE = "passages", "machine_passages"
@@ -69,6 +69,22 @@ def every(db: Snapshot, home: str = SEARCHED, after: int = 0) -> Iterator[Extent
     """Those that hold a passage later than `after`, in order of id."""
     rows = db.select("extents", "WHERE home = ? AND last > ? ORDER BY last", (home, after))
     return map(Extent._make, rows)
+
+
+def count(db: Snapshot, first: int = 0, last: int = 1 << 62) -> int:
+    """How many passages are searched, of those with ids from `first` to `last`."""
+    db.verify("extents")
+    reach = "coalesce((SELECT min(last) FROM extents WHERE home = ?3 AND last >= ?2), ?2)"
+    total, unsound = db.execute(
+        "SELECT total(max(min(last, ?2) + 1 - max(first, ?1), 0)), "
+        "max(length(starts) IS NOT 4 * (last + 1 - first)) "
+        f"FROM extents WHERE home = ?3 AND last BETWEEN ?1 AND {reach}",
+        (first, last, SEARCHED),
+    ).fetchone()
+    if unsound:
+        list(every(db))  # which names the recording
+        raise DamageError("extents")
+    return int(total)
 
 
 def holding(db: Snapshot, passage: int, home: str = SEARCHED) -> Extent | None:
