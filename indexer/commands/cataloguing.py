@@ -45,7 +45,7 @@ def catalogue(
     if not all("=" in each for each in typed):
         raise click.UsageError("--set takes FIELD=VALUE.")
     with archive.database.reading() as db:
-        known = recordings.get(db, name).catalogue
+        recording = recordings.get(db, name)
         form, draft = Form({}, []), Draft()  # typed values need no grammars
         if form_file or clips:
             form = read_form(form_file, encoding) if form_file else default_form(db)
@@ -60,10 +60,11 @@ def catalogue(
     by_hand = dict(each.split("=", 1) for each in typed)
     draft.heard |= {field: {value: 0.0} for field, value in by_hand.items()}
     entry = form.entry(draft) | by_hand
+    shown = recording.catalogue | entry
+    guessed = [field for field in recording.guessed_fields if field not in entry]
     if not as_json:
-        click.echo(
-            plain("\n".join(f"{field}: {value}" for field, value in (known | entry).items()))
-        )
+        for field, value in shown.items():
+            click.echo(plain(f"{field}: {value}" + " (guessed)" * (field in guessed)))
     saved = bool(entry) and draft.command != "cancel"
     if saved and clips and not yes and draft.command != "save":
         saved = sys.stdin.isatty() and click.confirm("Save this?", err=True)
@@ -72,4 +73,4 @@ def catalogue(
     elif entry and not draft.command:
         warn("Nothing was saved; confirm with --yes, or with a last --audio that says 保存.")
     if as_json:
-        print_json({"entry": known | entry, "saved": saved})
+        print_json({"entry": shown, "guessed": guessed, "saved": saved})

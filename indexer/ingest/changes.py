@@ -21,7 +21,12 @@ class Change:
     source: Source
     duration: Seconds  # as its header states it
     holder: Recording | None = None  # the recording that has its path
-    twins: tuple[Recording, ...] = ()  # those with the same bytes
+    twins: Sequence[Recording] = ()  # those with the same bytes
+
+    @property
+    def is_touched(self) -> bool:
+        """Whether the file still has its own recording's bytes."""
+        return bool(self.holder and self.twins and self.holder.digest == self.twins[0].digest)
 
 
 @dataclass
@@ -35,9 +40,9 @@ class Changes:
 
 def find_changes(known: Sequence[Recording], found: Scan, outdated: Collection[int]) -> Changes:
     """Sorts the files that were found. `outdated` holds the recordings to be decoded again."""
-    by_path, by_size = dict[bytes, list[Recording]](), dict[int, list[Recording]]()
+    by_path, by_size = dict[bytes, list[Recording]](), dict[int, dict[str, list[Recording]]]()
     for recording in known:
-        by_size.setdefault(recording.size, []).append(recording)
+        by_size.setdefault(recording.size, {}).setdefault(recording.digest, []).append(recording)
         if not recording.displaced:  # an import can bring a second one with the same path
             by_path.setdefault(recording.path, []).append(recording)
     changes = Changes()
@@ -49,12 +54,14 @@ def find_changes(known: Sequence[Recording], found: Scan, outdated: Collection[i
             (changes.to_decode if same.id in outdated else changes.unchanged).append(change)
             continue
         try:
-            twins = _twins(source, by_size.get(source.size, []))
+            alike = by_size.get(source.size)  # a file of a new size need not be read
+            twins = alike.get(digest_of(source.path, source.size), []) if alike else []
             duration = twins[0].duration if twins else _stated_duration(source)
         except MediaError as error:
             changes.unreadable[source] = str(error)
             continue
-        holder = max(here, key=lambda r: (r in twins, r.modified), default=None)
+        digest = twins[0].digest if twins else None
+        holder = max(here, key=lambda r: (r.digest == digest, r.modified), default=None)
         kind = changes.twinned if twins else changes.rewritten if holder else changes.to_decode
         kind.append(Change(source, duration, holder, twins))
     return changes
@@ -72,11 +79,6 @@ def newest_first(changes: Sequence[Change]) -> list[Change]:
         ] else written, source.modified
 
     return sorted(changes, key=moment, reverse=True)
-
-
-def _twins(source: Source, same_size: list[Recording]) -> tuple[Recording, ...]:
-    digest = digest_of(source.path, source.size) if same_size else None
-    return tuple(recording for recording in same_size if recording.digest == digest)
 
 
 def _stated_duration(source: Source) -> Seconds:

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from indexer.store.database import Database
 from indexer.store.recordings import Recording, printable
 from indexer.store.snapshot import DamageError, Snapshot
 from indexer.texts.layers import reapply
-from sdr.common.time import clock
+from sdr.common.time import Seconds, clock
 from sdr.text.transcription import Track
 
 
@@ -37,8 +37,9 @@ class Intake:
     ) -> None:
         self.report, self.placer = Report(), Placer(known, encoding)
         self._database, self._say = database, say
-        moving = (change for change in changes.twinned if change.holder not in change.twins)
-        self._claimed = {twin.id for change in moving for twin in change.twins}
+        elsewhere = {change.twins[0].digest for change in changes.twinned if not change.is_touched}
+        self._claimed = {recording.id for recording in known if recording.digest in elsewhere}
+        self._settled: set[int] = set()  # twins that are known to have a file
         self._predecessors = Predecessors(known, self._claimed)
 
     def fail(self, path: Path, reason: str) -> None:
@@ -66,27 +67,36 @@ class Intake:
         """Stores the files whose bytes are known. Returns those that need decoding after all."""
         copies, left_over = list[Change](), list[Change]()
         for change in twinned:  # moves go first, to free their names
-            twins, path = self._still(change.twins), os.fsencode(change.source.path)
-            twins.sort(key=lambda twin: (twin.path != path, twin.displaced))
-            if moved := next((t for t in twins if t.path == path or has_left(t)), None):
-                row = self.restamp(change, moved)
-                if moved.id in outdated:
-                    left_over.append(replace(change, holder=row))
-                else:
-                    self.report.reused.append(row.name)
-            else:
+            if not (moved := self._moved_to(change)):
                 copies.append(change)
+            elif (row := self.restamp(change, moved)).id in outdated:
+                left_over.append(replace(change, holder=row))
+            else:
+                self.report.reused.append(row.name)
         for change in copies:
-            twin = next((t for t in self._still(change.twins) if t.id not in outdated), None)
+            twin = next(self._still(t for t in change.twins if t.id not in outdated), None)
             if not twin or not self._copy(change, twin):
-                with self._database.reading() as db:
-                    left_over.append(replace(change, holder=_holder(db, change)))
+                left_over.append(change)
         return left_over
 
-    def _still(self, twins: Sequence[Recording]) -> list[Recording]:
-        """Their present rows, unless they have since become other bytes."""
-        with self._database.reading() as db:
-            return [now for t in twins if (now := recordings.get(db, t.id)).digest == t.digest]
+    def _moved_to(self, change: Change) -> Recording | None:
+        """The twin whose file this is: its own, or one that has left another path."""
+        if change.is_touched:
+            return change.holder
+        # A logger's silent hours are all twins of each other, so none is examined twice.
+        for twin in self._still(twin for twin in change.twins if twin.id not in self._settled):
+            self._settled.add(twin.id)
+            if has_left(twin):
+                return twin
+        return None
+
+    def _still(self, twins: Iterable[Recording]) -> Iterator[Recording]:
+        """The present rows of those twins that have not become other bytes during the run."""
+        for twin in twins:
+            with self._database.reading() as db:
+                now = recordings.get(db, twin.id)
+            if now.digest == twin.digest:
+                yield now
 
     def _copy(self, change: Change, twin: Recording) -> bool:
         try:
@@ -130,36 +140,34 @@ class Intake:
         source, guessed = change.source, self.placer.guessed(change.source)
         hearing = Hearing.of((track.network for track in heard), recording.duration)
         with self._database.reading() as db:
-            former = _holder(db, change)
-            verdict = former and _verdict(db, former, change, recording, hearing, incomplete)
-            # If its whole file lies elsewhere, a recorder has only just begun a new one here.
-            if (
-                not former
-                or verdict is Verdict.OTHER
-                or (verdict is Verdict.CUT_SHORT and former.id in self._claimed)
-            ):
-                former = None if twin else self._predecessors.find(db, source, hearing)
-                verdict = Verdict.SAME
-        if former and verdict is Verdict.CUT_SHORT:
-            self.report.cut_short.append(printable(source.path))
-            self.fail(
-                source.path,
-                f"it has been cut from {clock(former.duration)} to {clock(recording.duration)}, so "
-                f"its index is kept; restore the file, or `sdr remove` {former.name} first",
-            )
+            holder = _holder(db, change)
+            verdict = holder and _verdict(db, holder, change, recording, hearing, incomplete)
+            former = holder if verdict is Verdict.SAME else None
+            if not (former or twin or verdict is Verdict.CUT_SHORT):
+                former = self._predecessors.find(db, source, hearing)
+        # If its whole file lies elsewhere, a recorder has only just begun a new one here.
+        if holder and verdict is Verdict.CUT_SHORT and holder.id not in self._claimed:
+            self._refuse_cut(source.path, holder, recording.duration)
             return None
         with self._database.writing() as db:
             former = former and recordings.get(db, former.id)  # as it is now, with any edit
-            grew = not former or recording.duration > former.duration + 1
-            recording = replace(
-                recording, indexed=former.indexed if former and not grew else time.time_ns()
-            )
+            as_long = former and recording.duration <= former.duration + 1
+            indexed = former.indexed if former and as_long else time.time_ns()
+            recording = replace(recording, indexed=indexed)
             row = self.placer.placed(db, recording, source, guessed, former, _holder(db, change))
             number = tracks.save(db, row, heard)
             if twin and not former:
                 _copy_texts(db, twin.id, number)
             reapply(db, number)
         return row.name
+
+    def _refuse_cut(self, path: Path, recording: Recording, duration: Seconds) -> None:
+        self.report.cut_short.append(printable(path))
+        self.fail(
+            path,
+            f"it has been cut from {clock(recording.duration)} to {clock(duration)}, so its index "
+            f"is kept; restore the file, or first `sdr remove` the recording {recording.name}",
+        )
 
 
 def _holder(db: Snapshot, change: Change) -> Recording | None:

@@ -51,7 +51,7 @@ def expanded(paths: Sequence[Path]) -> list[Path]:
     for path in paths:
         pattern = os.path.expanduser(path).replace("[", "[[]")  # brackets are common in names
         matches = [] if os.path.lexists(path) else sorted(glob.glob(pattern, recursive=True))
-        found += map(Path, matches or [path])
+        found += [Path(match) for match in matches] or [path]
     return found
 
 

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from indexer.ingest.batch import Batch
@@ -33,7 +34,6 @@ class Watcher:
         self._handled &= now
         self._handled -= {s for s, due in self._retry_at.items() if due <= time.monotonic()}
         retexted = self._folders_with_new_texts(stamps(found.texts))
-        # An unfinished file must wait even if its text is ready.
         settled = [source for source in found.sources if source in self._before]
         ready = [
             s
@@ -49,6 +49,8 @@ class Watcher:
         report = Report()
         if ready or troubles != self._reported:
             report = self._batch.run(sorted(self._reported - troubles), news)
+        if ready and not report.failed and self._batch.redo:
+            self._batch = replace(self._batch, redo=False)  # checking for damage reads everything
         self._retry_at = {s: due for s, due in self._retry_at.items() if s in self._handled}
         for source in ready:
             if (path := printable(source.path)) in report.failed or path in report.skipped:

@@ -35,7 +35,7 @@ def timed_syllables(sets: np.ndarray) -> TimedSyllables:
     return TimedSyllables(middles, spoken["path"].astype(np.int64) // TONES)
 
 
-def _distances(first: TimedSyllables, second: TimedSyllables, offset: Frames) -> Ints:
+def _distances(first: TimedSyllables, second: TimedSyllables, offset: Frames | Ints) -> Ints:
     """For each of the first's syllables, the frames to the nearest like one of the second."""
     far = 1 << 40  # beyond any time, so that a key's neighbours are syllables of its own kind
     keys = np.sort(np.r_[-2 * far, second.bases.astype(np.int64) * far + second.frames, far << 20])
@@ -63,6 +63,6 @@ def best_offset(
     first: TimedSyllables, second: TimedSyllables, near: Frames, within: Frames
 ) -> Frames:
     """The offset at which like syllables lie closest. Of equally good ones, that nearest `near`."""
-    steps = sorted(range(-within, within + 1), key=abs)
-    misses = [np.minimum(_distances(first, second, near + s), SLACK + 1).sum() for s in steps]
-    return near + steps[int(np.argmin(misses))]
+    offsets = near + np.array(sorted(range(-within, within + 1), key=abs))
+    misses = np.minimum(_distances(first, second, offsets[:, None]), SLACK + 1).sum(1)
+    return int(offsets[np.argmin(misses)])

@@ -31,18 +31,22 @@ def index(folder, pipe):
     Archive(folder).add(files, Recipe(model=model))
 
 
-def attempt(folder, seconds):
-    """The recordings that it finished, and whether it was killed."""
+def attempt(folder, seconds, head_start=False):
+    """The recordings that it finished, and whether it was killed.
+
+    With a head start, the seconds count from its first recording, so that a busy PC gets on too.
+    """
     reading, writing = os.pipe()
     process = fork.Process(target=index, args=(folder, writing))
     process.start()
     os.close(writing)
-    process.join(seconds)
-    process.kill()
-    process.join()
-    assert process.exitcode in (0, -9)
     with open(reading) as told:
-        return set(told.read().split()), process.exitcode != 0
+        first = told.readline() if head_start else ""
+        process.join(seconds)
+        process.kill()
+        process.join()
+        assert process.exitcode in (0, -9)
+        return set((first + told.read()).split()), process.exitcode != 0
 
 
 def state(folder):
@@ -61,12 +65,16 @@ def state(folder):
 loaded = recognizer.Recognizer(model)
 Model.named, recognizer.Pipeline = lambda _: loaded.model, lambda *_: loaded.pipeline
 Archive(work / "warm").add(files, Recipe(model=model))
+unbroken, rng = state(work / "warm"), random.Random(0)
 began = time.monotonic()
 attempt(work / "unbroken", 200)
-whole_run, unbroken, rng = time.monotonic() - began, state(work / "unbroken"), random.Random(0)
+whole_run = time.monotonic() - began
+assert state(work / "unbroken") == unbroken
 folder, finished, completed = work / "broken", set(), 0
 while kills or folder.exists():
-    told, killed = attempt(folder, rng.uniform(0, whole_run * 0.7) if kills else 200)
+    head_start = rng.random() < 0.6
+    seconds = rng.uniform(0, whole_run * (0.1 if head_start else 0.3)) if kills else 200
+    told, killed = attempt(folder, seconds, head_start)
     kills, finished = kills - killed, finished | told
     if finished or (folder / "archive.sqlite").exists():
         assert finished <= state(folder)[1]

@@ -73,8 +73,9 @@ def test_two_writers_queue(files, tmp_path, small_model):
     assert sorted((len(r["indexed"]), r["unchanged"]) for r in reports) == [(0, 12), (12, 0)]
 
 
-def test_a_dry_run_estimates_and_writes_nothing(tmp_path):
-    estimate = json.loads(run("index", demo.AUDIO, "--dry-run", "--json", cwd=tmp_path).stdout)
+def test_a_dry_run_estimates_and_writes_nothing(tmp_path, small_model):
+    done = run("index", demo.AUDIO, "--dry-run", "--json", "--model", small_model, cwd=tmp_path)
+    estimate = json.loads(done.stdout)
     assert (estimate["recordings"], list(tmp_path.iterdir())) == (20, [])
     assert estimate["hours"] == pytest.approx(0.04, abs=0.01)
     assert estimate["seconds"] > 0
