@@ -38,7 +38,8 @@ def timed_syllables(sets: np.ndarray) -> TimedSyllables:
 def _distances(first: TimedSyllables, second: TimedSyllables, offset: Frames | Ints) -> Ints:
     """For each of the first's syllables, the frames to the nearest like one of the second."""
     far = 1 << 40  # beyond any time, so that a key's neighbours are syllables of its own kind
-    keys = np.sort(np.r_[-2 * far, second.bases.astype(np.int64) * far + second.frames, far << 20])
+    keys = second.bases.astype(np.int64) * far + second.frames
+    keys = np.sort(np.append(keys, [-2 * far, far << 20]))
     wanted = first.bases.astype(np.int64) * far + first.frames + offset
     after = np.searchsorted(keys, wanted)
     return np.minimum(keys[after] - wanted, wanted - keys[after - 1])

@@ -1,15 +1,16 @@
 """Recorders reuse names, and what people typed must follow the speech."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from corpora import demo
 from indexer import Archive
-from indexer.store import judgements
 from sdr.audio.stream import read_audio
-from tests.support import found, write_lattice, write_media
+from tests.support import ROOT, found, write_lattice, write_media
 
 OPENING = "各位 听众 晚上 好 现在 播送 新闻"
 NEWS = f"{OPENING} 今天 北京 举行 记者 会 介绍 经济 发展 情况"
@@ -35,14 +36,12 @@ class Recorder:
 
     def mark(self):
         self.index()
-        with self.archive.database.writing() as db:
-            number = self.archive.describe("a", title="Typed").id
-            judgements.record(db, judgements.add_query(db, "北京"), number, judgements.WHOLE, 1)
+        self.archive.describe("a", title="Typed")
+        self.archive.mark("北京", [("a", 0.5, 0)], True)
 
     def state(self):
         """Each recording's name and file; a star marks the one that was described and judged."""
-        with self.archive.database.reading() as db:
-            (judged,) = judgements.load(db)[1]["q1"]
+        ((judged,),) = self.archive.judgements()[1].values()
         everything = self.archive.recordings()
         assert [r.name for r in everything if r.title] == [judged]
         return {
@@ -146,6 +145,32 @@ def test_real_speech_is_known_again_after_another_codec_and_settings(tmp_path, r
     write_media(mp3, [second], "libmp3lame", 8000)
     recorder.index()
     assert recorder.state() == {"a": "a.mp3", "a~2*": False}
+
+
+@pytest.fixture
+def released(tmp_path):
+    """A copy of the archive of format 1, whose audio is nowhere to be found."""
+    (tmp_path / "old").mkdir()
+    shutil.copyfile(ROOT / "tests/released/0.1.0/archive.sqlite", tmp_path / "old/archive.sqlite")
+    return Archive(tmp_path / "old")
+
+
+def test_a_recording_of_format_1_is_known_again_by_another_model(released, tmp_path, recipe):
+    name = "advert_20240506_0730"  # it aired on another day too
+    before = {recording.name: recording for recording in released.recordings()}
+    path = write_media(tmp_path / f"{name}.wav", [read_audio(demo.AUDIO / f"{name}.opus")])
+    assert released.add(path, recipe).indexed == [name]
+    (changed,) = set(released.recordings()) - set(before.values())
+    assert (changed.id, changed.title) == (before[name].id, "图书馆公益广告")
+    assert changed.model != before[name].model
+
+
+def test_a_date_of_0000_in_format_1_does_not_spoil_a_backup(released, tmp_path):
+    with closing(sqlite3.connect(released.database.file)) as db, db:
+        db.execute("UPDATE recordings SET date = '0000'")
+    released.export(tmp_path / "backup.h5")
+    (restored := Archive(tmp_path / "restored")).merge(tmp_path / "backup.h5")
+    assert [r.date for r in released.recordings() + restored.recordings()] == [""] * 40
 
 
 def sources(archive, name):
