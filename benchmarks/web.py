@@ -86,6 +86,8 @@ def main(data, seconds, endings, work):
                     strict=True,
                 )
             )
+            quick = np.mean([page <= 2 * bare + 10 for bare, page in pairs])
+            rows.append(("pages within twice the bare search and 10 ms", f"{quick:.0%}"))
             for ending in endings:
                 write_long(
                     path := Path(scratch, f"long-{ending}.{ending}"),

@@ -6,7 +6,9 @@ from flask import Flask
 
 from indexer.archive import Archive
 from webui import api, formatting, pages
+from webui.api.mentions import PAGES_READER
 from webui.api.voice import Listener
+from webui.background import Jobs
 from webui.context import ENCODINGS, LARGEST_UPLOAD, TOO_LARGE, offset
 from webui.errors import handle_errors
 from webui.language import language, translate, translate_error
@@ -23,9 +25,10 @@ def create_app(
     for suffix, media_type in STATIC_TYPES.items():
         mimetypes.add_type(media_type, suffix)
     app = Flask(__name__)
-    app.config["MAX_CONTENT_LENGTH"] = LARGEST_UPLOAD
+    app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = LARGEST_UPLOAD
     app.extensions["archive"] = archive
     app.extensions["listener"] = listener or Listener()
+    app.extensions["jobs"] = Jobs()
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
     (access or Access()).guard(app)
     app.register_blueprint(pages.blueprint)
@@ -39,6 +42,7 @@ def create_app(
         language=language,
         here=here,
         offset=offset,
+        PAGES_READER=PAGES_READER,
         ENCODINGS=ENCODINGS,
         LARGEST_UPLOAD=LARGEST_UPLOAD,
         TOO_LARGE=TOO_LARGE,

@@ -5,7 +5,7 @@ import math
 from typing import Any, NamedTuple
 
 from flask import current_app, request
-from werkzeug.exceptions import BadRequest, NotFound
+from werkzeug.exceptions import BadRequest, NotFound, UnsupportedMediaType
 
 from indexer.archive import Archive
 from indexer.store import recordings
@@ -69,18 +69,29 @@ def choice(name: str, choices: tuple[str, ...]) -> str:
     return value
 
 
-def body() -> Json:
-    """The request's JSON object."""
+def is_from_script() -> bool:
+    """Whether a page's script is asking, and not the browser for a page to show."""
+    return request.accept_mimetypes.best == "application/json"
+
+
+def json_object(text: str | bytes, what: str) -> Json:
+    """A JSON object that can be stored and sent back: whole characters and finite numbers."""
     try:
-        given = request.get_json()
-        json.dumps(given, ensure_ascii=False).encode()
-    except UnicodeError as error:
-        raise BadRequest("The body holds half of a character (a lone surrogate).") from error
-    except RecursionError:
+        given = json.loads(text)
+        json.dumps(given, ensure_ascii=False, allow_nan=False).encode()
+    except UnicodeEncodeError as error:
+        raise BadRequest(f"{what} holds half of a character (a lone surrogate).") from error
+    except (ValueError, RecursionError):
         given = None
     if not isinstance(given, dict):
-        raise BadRequest("The body must be a JSON object.")
+        raise BadRequest(f"{what} must be a JSON object.")
     return given
+
+
+def body() -> Json:
+    if not request.is_json:
+        raise UnsupportedMediaType("The body must be sent as application/json.")
+    return json_object(request.get_data(), "The body")
 
 
 def text_field(given: Json, name: str, default: str | None = None) -> str:

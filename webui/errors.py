@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 from indexer.store.catalogue import ClashError, FieldError
 from indexer.texts.corrections import Conflict
 from sdr.common.errors import MediaError, SdrError
-from webui.context import TOO_LARGE
+from webui.context import TOO_LARGE, is_from_script
 from webui.language import translate_error
 
 _STANDARD = {
@@ -40,7 +40,7 @@ def _refuse(error: Exception) -> ResponseReturnValue:
         status, details = 409, {"current": error.current}
     elif isinstance(error, FieldError):
         details = {"field": error.field}
-    if request.path.startswith("/api/") or request.accept_mimetypes.best == "application/json":
+    if request.path.startswith("/api/") or is_from_script():
         return jsonify(error=explain(error), **details), status, headers
     return render_template("error.html", problem=explain(error)), status, headers
 

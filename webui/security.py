@@ -80,5 +80,7 @@ def _has_password(password: str) -> bool:
 
 def _protect(response: Response) -> Response:
     response.headers.update(HEADERS)
+    if response.mimetype == "text/html":
+        response.cache_control.no_store = True  # or Back shows a page from before the user's edits
     response.vary.add("Accept-Language")
     return response

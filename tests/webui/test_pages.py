@@ -3,12 +3,14 @@ import html
 import io
 import mimetypes
 import re
+import threading
 
 import pytest
 
 from indexer import Archive
 from tests.webui.support import CHINESE, NEWS, broadcast, filler
 from webui.app import create_app
+from webui.pages import mentions
 
 NASTY = '=<script>alert("x")<'
 
@@ -108,7 +110,7 @@ def test_the_home_page_leads_into_the_archive(archive, client):
     page = client.get("/").text
     examples = links(re.search('id="examples".*?</p>', page, re.S)[0], "chip")
     assert len(examples) == 4 and all('class="hit"' in client.get(each).text for each in examples)
-    assert page.index(">may</a>") < page.index(">april</a>") and "1 new" in page
+    assert page.index(">may</a>") < page.index(">april</a>") and ">mine</a>" in page
     earlier = client.get(links(page, "Earlier month")[0]).text
     for address in (*links(earlier, "2024-04-30"), *links(page, 'programme:%3D%E6%96%B0[^"]*">')):
         listed = client.get(address).text
@@ -132,6 +134,25 @@ def test_a_refused_query_keeps_its_page_and_its_chips(archive, client):
 def test_a_long_evaluation_shows_its_progress(client, monkeypatch):
     monkeypatch.setattr(Archive, "evaluation_report", lambda *_: {"progress": 0.37})
     assert '<progress value="0.37">' in client.get("/evaluation").text
+
+
+def test_a_long_count_of_mentions_shows_its_progress_and_is_done_once(archive, client, monkeypatch):
+    broadcast(archive, "a", "北京")
+    count, calls, go_on = Archive.mentions, [], threading.Event()
+
+    def slowly(*arguments):
+        calls.append(arguments)
+        arguments[-1](1, 4)
+        go_on.wait()
+        return count(*arguments)
+
+    monkeypatch.setattr(Archive, "mentions", slowly)
+    monkeypatch.setattr(mentions, "WAIT_SECONDS", 0.3)
+    assert '<progress value="0.25">' in client.get("/mentions?terms=北京").text
+    go_on.set()
+    monkeypatch.setattr(mentions, "WAIT_SECONDS", 60)
+    assert "Mentions: 1." in client.get("/mentions?terms=北京").text
+    assert len(calls) == 1
 
 
 @pytest.mark.parametrize(("name", "kind"), [("page.js", "javascript"), ("style.css", "css")])

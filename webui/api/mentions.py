@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from flask import Blueprint, Response, render_template, request
 from werkzeug.exceptions import Conflict
@@ -17,6 +18,7 @@ from webui.api.searching import context_width
 from webui.context import ENCODINGS, MOST_HITS, Json, archive, choice, flag, integer
 from webui.language import translate_error
 
+PAGES_READER = "page"  # what is new is kept apart for the pages, and for each program that asks
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 blueprint = Blueprint("mentions", __name__)
@@ -34,10 +36,10 @@ def _given_terms(warn: Callable[[str], None] = lambda _: None) -> list[Term]:
     return read_terms(decode_table(data, name, choice("encoding", ENCODINGS)), name, warn)
 
 
-def requested_mentions(reader: str) -> Mentions:
-    """Those of the saved `list`, or else of the terms that the request gives."""
+def requested_count(reader: str) -> Callable[..., Mentions]:
+    """A call that counts the saved `list`, or the request's own terms. It may take a `progress`."""
     by = choice("by", tuple(GROUPINGS))
-    return archive().mentions(_list_name() or _given_terms(), by, flag("new"), reader)
+    return partial(archive().mentions, _list_name() or _given_terms(), by, flag("new"), reader)
 
 
 def _reader() -> str:
@@ -47,12 +49,12 @@ def _reader() -> str:
 @blueprint.route("/mentions", methods=["GET", "POST"])
 def mentions() -> Json:
     limit = integer("limit", 100, 0, MOST_HITS)
-    return requested_mentions(_reader()).as_json(limit, context_width())
+    return requested_count(_reader())().as_json(limit, context_width())
 
 
 @blueprint.route("/<any('mentions.csv', 'counts.csv'):name>", methods=["GET", "POST"])
 def table(name: str) -> Response:
-    found = requested_mentions(_reader())
+    found = requested_count(_reader())()
     rows = found.csv(context_width()) if name == "mentions.csv" else found.counts_csv()
     return streamed_file(rows, "text/csv", f"{_list_name()} {name}".strip())
 

@@ -1,6 +1,5 @@
 """The API for the microphone: spoken queries and spoken catalogue entries."""
 
-import json
 import tempfile
 import threading
 from pathlib import Path
@@ -13,7 +12,7 @@ from indexer.voice.form_files import default_form
 from indexer.voice.forms import Draft, Form
 from indexer.voice.spoken_query import as_query
 from sdr.lattice.network import Network
-from webui.context import archive
+from webui.context import archive, json_object
 
 if TYPE_CHECKING:
     from sdr.recognizer import Recognizer
@@ -51,12 +50,12 @@ def spoken_query() -> dict[str, str]:
 
 
 def _draft() -> Draft:
+    heard = json_object(request.form.get("heard", "{}"), "heard")
     try:
-        heard = json.loads(request.form.get("heard", "{}"))
         return Draft(
             {name: {v: float(s) for v, s in each.items()} for name, each in heard.items() if each}
         )
-    except (ValueError, TypeError, AttributeError) as error:
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
         raise BadRequest("heard must be as the last answer gave it.") from error
 
 

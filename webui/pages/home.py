@@ -17,7 +17,6 @@ from sdr.common.time import Seconds
 from sdr.mandarin.words import cut_words, look_up, rarity
 from webui.chart import DAY, MONTH
 from webui.context import archive
-from webui.pages.mentions import saved_lists
 
 RECENT, MOST_PROGRAMMES = 8, 24
 SAMPLED: Seconds = 120  # of each recent recording, for examples
@@ -85,7 +84,9 @@ def home() -> str:
         count, seconds = recordings.totals(db)
         recent = recordings.newest(db, RECENT)
         programmes, days = (recordings.counts(db, field) for field in ("programme", "date"))
-        examples = _examples(archive(), (db.stamp("passages"), db.stamp("catalogue")))
+        examples = _examples(
+            archive(), tuple(map(db.stamp, ("passages", "catalogue", "judgements")))
+        )
     return render_template(
         "home.html",
         count=count,
@@ -95,6 +96,6 @@ def home() -> str:
         programmes=list(programmes.items())[:MOST_PROGRAMMES],
         more_programmes=max(len(programmes) - MOST_PROGRAMMES, 0),
         month=_month(days, request.args.get("month", "")),
-        lists=saved_lists(),
+        lists=archive().lists(),
         with_filter=with_filter,
     )

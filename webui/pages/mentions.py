@@ -3,9 +3,9 @@
 from collections import Counter
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, current_app, render_template, request
 from flask.typing import ResponseReturnValue
 
 from indexer.mentions.counts import GROUPINGS
@@ -13,29 +13,16 @@ from indexer.mentions.results import Mentions
 from indexer.mentions.terms import terms_text
 from indexer.search.airtime import PERIODS
 from sdr.common.errors import SdrError
-from webui.api.mentions import requested_mentions
+from webui.api.mentions import PAGES_READER, requested_count
 from webui.chart import chart_of
-from webui.context import archive, offset
+from webui.context import archive, is_from_script, offset
 from webui.errors import explain
 from webui.listing import listing
 
 A_PAGE = 20
-READER = "page"  # what is new is kept apart for the pages, and for each program that asks
+WAIT_SECONDS = 1.5  # for the counts, before the page shows their progress instead
 
 blueprint = Blueprint("mentions", __name__)
-
-
-class SavedList(NamedTuple):
-    name: str
-    terms: int
-    new: int  # mentions
-
-
-def saved_lists() -> list[SavedList]:
-    return [
-        SavedList(name, len(terms), archive().mentions(name, new=True, reader=READER).total)
-        for name, terms in archive().lists().items()
-    ]
 
 
 def _details(found: Mentions) -> dict[str, Any]:
@@ -62,18 +49,24 @@ def show() -> ResponseReturnValue:
     name, typed = request.args.get("list", ""), request.args.get("terms")
     page = partial(render_template, name=name, terms=typed or "")
     if not name and typed is None:
-        return page("lists.html", lists=saved_lists())
+        return page("lists.html", lists=archive().lists())
     try:
-        found = requested_mentions(READER)
+        count = requested_count(PAGES_READER)
+        if is_from_script():  # it renews the counts after a mark, so it must not join older work
+            found, progress = count(), 1.0
+        else:
+            jobs = current_app.extensions["jobs"]
+            found, progress = jobs.join(request.query_string, count, WAIT_SECONDS)
     except SdrError as error:
-        return page("lists.html", lists=saved_lists(), problem=explain(error)), 400
+        return page("lists.html", lists=archive().lists(), problem=explain(error)), 400
+    if found is None:
+        return page("counting.html", progress=progress)
     return page(
         "mentions.html",
         terms=typed or terms_text(archive().lists()[found.reader.list]),
         found=found,
         term_counts=sorted(found.terms, key=lambda each: -(each.total or 0)),
         groupings=GROUPINGS,
-        reader=READER,
         size=A_PAGE,
         **_details(found),
     )

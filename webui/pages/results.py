@@ -61,7 +61,11 @@ def search() -> ResponseReturnValue:
         return home()
     query = query[: 2 * LONGEST_QUERY]  # enough to be refused
     page = partial(render_template, q=query, order=order, filters=active_filters(query))
-    options = {"order": order, "exact": flag("exact"), "sounds_same": flag("sounds_same")}
+    options: dict[str, Any] = {
+        "order": order,
+        "exact": flag("exact"),
+        "sounds_same": flag("sounds_same"),
+    }
     with archive().database.reading():
         try:
             found = archive().search(query, A_PAGE, weak=WEAK_HITS, offset=offset(), **options)

@@ -12,9 +12,11 @@ function placeOf(element) {
   return { recording_id: Number(recording), track, start: Number(element.dataset.start), end: Number(element.dataset.end) };
 }
 
+const keyOf = (element) => JSON.stringify(placeOf(element.closest(".airing, .hit")));
+
 on("focusin", ".hit", (row) => {
   current = row;
-  history.replaceState({ row: rows().indexOf(row) }, "");
+  history.replaceState({ row: rows().indexOf(row), key: keyOf(row) }, "");
 });
 
 function step(by) {
@@ -24,8 +26,10 @@ function step(by) {
   else if (link && (current || by > 0)) location.assign(`${link.href}#${by > 0 ? "first" : "last"}`);
 }
 
-const arrival = history.state?.row ?? { "#first": 0, "#last": -1 }[location.hash];
-if (arrival !== undefined && rows().at(arrival)) $(".play", rows().at(arrival)).focus();
+// Go on from where the reader was, after Back or from the neighbouring page.
+const place = history.state?.row ?? { "#first": 0, "#last": -1 }[location.hash] ?? Infinity;
+const arrival = rows().find((row) => keyOf(row) === history.state?.key) ?? rows().at(place);
+if (arrival) $(".play", arrival).focus();
 
 function showPrecision({ average_precision: precision }) {
   $("#judged").hidden = precision === null;
@@ -77,7 +81,6 @@ if ($("#judged")) {
 const bundle = $("#bundle");
 const memory = `chosen ${bundle?.dataset.list}`;
 const chosen = new Set(JSON.parse(sessionStorage.getItem(memory)));
-const keyOf = (element) => JSON.stringify(placeOf(element.closest(".airing, .hit")));
 
 function showChosen() {
   for (const box of $$(".choose")) box.checked = chosen.has(keyOf(box));

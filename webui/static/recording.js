@@ -4,9 +4,11 @@ import { hasUnsavedCorrection } from "./corrections.js";
 import { keys } from "./page.js";
 import { LEAD_SECONDS, cue, listeners, play, position, source, sourceOf } from "./player.js";
 import { $, $$, attempt, download, on } from "./requests.js";
+import { bookmark } from "./transcript.js";
 import "./waveform.js";
 
 const page = $("#recording");
+let ready = false;
 const ticks = () => $$("#hits .tick");
 
 /** How many hits have begun. Of two that begin together on different tracks, the played one counts. */
@@ -35,11 +37,7 @@ document.addEventListener("refreshed", showPlace);
 listeners.push((time, jumped) => {
   if (source.recording !== page.dataset.recording) return;
   showPlace();
-  if (!jumped || !ready) return;
-  const address = new URL(location.href); // so that a reload or a shared link comes back here
-  address.searchParams.set("t", (time + LEAD_SECONDS).toFixed(2));
-  address.searchParams.set("track", source.track);
-  history.replaceState(null, "", address);
+  if (jumped && ready) bookmark(time + LEAD_SECONDS, source.track);
 });
 
 on("submit", "#downloads", (form, event) => {
@@ -50,7 +48,6 @@ on("submit", "#downloads", (form, event) => {
 
 addEventListener("beforeunload", (event) => (unsavedFields().length || hasUnsavedCorrection()) && event.preventDefault());
 
-let ready = false;
 if (matchMedia("(min-width: 60rem)").matches) $("#catalogue").closest("details").open = true;
 cue({ ...sourceOf(page), track: Number(page.dataset.firstTrack) }, page.dataset.moment - LEAD_SECONDS);
 ready = true;

@@ -35,13 +35,13 @@ export async function send(address, { method, json, body, patient } = {}) {
 
 export const ask = async (address, options) => JSON.parse(await (await send(address, options)).content.text());
 
-export async function fetchPage(address) {
-  return new DOMParser().parseFromString(await (await send(address)).content.text(), "text/html");
+export async function fetchPage(address, options) {
+  return new DOMParser().parseFromString(await (await send(address, options)).content.text(), "text/html");
 }
 
 /** Renews the elements with these ids, and leaves the rest of the page and the player alone. */
 export async function refresh(...ids) {
-  const page = await fetchPage(location.pathname + location.search);
+  const page = await fetchPage(location.pathname + location.search, { patient: true });
   for (const id of ids) $(`#${id}`)?.replaceChildren(...(page.getElementById(id)?.childNodes ?? []));
   document.dispatchEvent(new Event("refreshed"));
 }

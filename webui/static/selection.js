@@ -1,7 +1,7 @@
 // The stretch that is selected, in the transcript or on the waveform, and what can be done with it.
 import { clock, play, position, source, sourceOf } from "./player.js";
 import { $, api, attempt, complain, download, fetchPage, on } from "./requests.js";
-import { rangeOf, tokensInRange, tokensInTime } from "./transcript.js";
+import { bookmark, rangeOf, tokensInRange, tokensInTime } from "./transcript.js";
 
 const MOST_HIGHLIGHTED = 2000; // tokens
 const bar = $("#selection");
@@ -56,6 +56,7 @@ action("#unselect", () => {
 /** Tries the page first, so that a refusal is shown here. */
 async function visit(page) {
   await fetchPage(page);
+  bookmark(selected.start, selected.track);
   location.assign(page);
 }
 

@@ -56,6 +56,14 @@ export function lineAt(time, track) {
   return own.findLast(({ dataset }) => dataset.start <= time) ?? own[0];
 }
 
+/** Puts a moment in the address, so that Back, a reload or a shared link comes to it. */
+export function bookmark(time, track) {
+  const address = new URL(location.href);
+  address.searchParams.set("t", time.toFixed(2));
+  address.searchParams.set("track", track);
+  history.replaceState(null, "", address);
+}
+
 on("click", "#transcript .text", (text) => {
   const [line, selection] = [text.closest(".line"), getSelection()];
   if (!selection.isCollapsed || !selection.anchorNode) return;

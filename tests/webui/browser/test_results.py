@@ -99,13 +99,16 @@ def test_keys_marks_and_choices_keep_their_place_across_pages(archive, page):
     page.locator(".choose").first.check()
     with zipfile.ZipFile(io.BytesIO(downloaded(page, page.locator("#bundle")))) as bundle:
         assert [name.split()[1] for name in bundle.namelist()[:2]] == ["r20", "r21"]
+    relevant(page.locator(".hit").nth(1)).click()
+    expect(relevant(page.locator(".hit").nth(1))).to_have_attribute("aria-pressed", "true")
     page.locator(".open").nth(1).click()
     page.go_back()
     expect(focused).to_have_text("r22")
-    page.goto("/?q=北京&sort=oldest&offset=20")
-    page.keyboard.press("j")
+    expect(relevant(page.locator(".hit").nth(1))).to_have_attribute("aria-pressed", "true")
     page.keyboard.press("k")
-    expect(focused).to_have_text("r21")
+    page.keyboard.press("k")
+    expect(focused).to_have_text("r21")  # r20 has left the list, so the first page now ends here
+    expect(page.locator("#likely .hit")).to_have_count(20)
 
 
 def test_editing_a_query_keeps_the_sort_and_back_restores_the_query(archive, page):
