@@ -1,5 +1,6 @@
 """Writes an archive as one HDF5 file, a recording at a time."""
 
+import io
 import re
 from base64 import b64encode
 from collections.abc import Iterator
@@ -33,15 +34,45 @@ from sdr.common.files import written_whole
 from sdr.lattice.network import Network, spell_key
 
 
+class _Sink(io.FileIO):
+    """A file that keeps its first error until `check`. HDF5 crashes after a write has failed."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = whole = memoryview(data).cast("B")
+        try:
+            while rest and not self.error:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.error = error.with_traceback(None)
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.error = self.error or error
+            return 0
+
+    def check(self) -> None:
+        if self.error:
+            raise self.error
+
+
 def export(database: Database, path: Path, overwrite: bool) -> None:
     if path.exists() and not overwrite:
         raise SdrError(f"{path} exists; choose another name, or pass --force to overwrite it.")
     with (
         database.reading() as db,
         written_whole(path.resolve()) as partial,
-        h5py.File(partial, "w") as file,
+        _Sink(partial, "w+") as sink,
     ):
-        _write(db, tagged(file, "anndata"))
+        try:
+            with h5py.File(sink, "w") as file:
+                _write(db, tagged(file, "anndata"), sink)
+        finally:
+            sink.check()
 
 
 def _tracks(db: Snapshot, recording: int) -> Iterator[ExportedTrack]:
@@ -54,7 +85,7 @@ def _tracks(db: Snapshot, recording: int) -> Iterator[ExportedTrack]:
             yield ExportedTrack(heard, None)
 
 
-def _write(db: Snapshot, file: Any) -> None:
+def _write(db: Snapshot, file: Any, sink: _Sink) -> None:
     file.attrs["sdr-format"] = FORMAT
     everything, terms = list(recordings.every(db)), load_terms(db)
     matrix, extras = (
@@ -71,6 +102,7 @@ def _write(db: Snapshot, file: Any) -> None:
     }
     offsets, frequency = {name: [0] for name in runs}, np.zeros(len(terms))
     for recording in everything:
+        sink.check()
         own = list(_tracks(db, recording.id))
         network = Network.join([track.searched.network for track in own])
         columns, counts = sparse_row(network_counts(network), terms)

@@ -73,7 +73,7 @@ def owners_in(db: Snapshot, table: str) -> set[int]:
 
 
 def _faults_of(db: Snapshot, table: str) -> set[Fault]:
-    place, found, ids = _owner_place(db, table), set(), set()
+    place, found, ids = _owner_place(db, table), set(), set[int]()
     for row, sound in readable_rows(db, table):
         if table in (SEARCHED, SET_ASIDE):  # their extents say whose they are
             ids.update(row[:sound])

@@ -19,6 +19,7 @@ from sdr.common.output import ARCHIVE_FILE, ARCHIVE_LOCK, ARCHIVE_POSTINGS
 from sdr.common.runtime import cache_dir
 
 CHEAP_TO_COPY = 100_000_000  # bytes
+NEARLY_FULL = 1_000_000  # bytes free
 BEAR_WITH_DAMAGE = "PRAGMA writable_schema = ON;"  # else a file that is cut short will not open
 
 
@@ -40,6 +41,14 @@ def _locked(folder: Path, wait: bool = True) -> Iterator[bool]:
         yield lock.is_locked
     finally:
         lock.release()
+
+
+def _reason(error: BaseException, folder: Path) -> object:
+    """On a full disk, SQLite often reports only an I/O error."""
+    with suppress(OSError):
+        if isinstance(error, sqlite3.Error) and shutil.disk_usage(folder).free < NEARLY_FULL:
+            return "its disk is full"
+    return getattr(error, "strerror", error)
 
 
 def _digest(value: object) -> str:
@@ -81,7 +90,7 @@ class Database:
                     with written_whole(self.file) as partial:
                         schema.create(partial).close()
         except (OSError, sqlite3.Error) as error:
-            reason = getattr(error.__cause__ or error, "strerror", error)
+            reason = _reason(error.__cause__ or error, self.folder)
             raise SdrError(f"No archive can be made in {self.folder}: {reason}.") from error
 
     def _connect(self, writing: bool, first: str = "") -> Snapshot:
@@ -173,7 +182,8 @@ class Database:
         except sqlite3.DatabaseError as error:
             if is_corruption(error):
                 raise DamageError(f"SQLite says of {self.file}, “{error}”") from error
-            raise SdrError(f"The archive in {self.folder} cannot be used: {error}.") from error
+            reason = _reason(error, self.folder)
+            raise SdrError(f"The archive in {self.folder} cannot be used: {reason}.") from error
 
     @contextmanager
     def _transaction(self, writing: bool) -> Iterator[Snapshot]:

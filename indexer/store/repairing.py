@@ -79,7 +79,7 @@ def _salvage(old: Snapshot, new: Snapshot, damaged: set[str]) -> set[int]:
 def _list_passages(old: Snapshot, new: Snapshot, any_lost: bool) -> dict[Place, list[Seconds]]:
     """Writes the extents. Returns the tracks that lack passages, with their starts if known."""
     listed = {row[:3]: Extent(*row[:-1]) for row, sound in readable_rows(old, "extents") if sound}
-    held: dict[Any, dict[int, int]] = defaultdict(dict, {place: {} for place in listed})
+    held: dict[Place, dict[int, int]] = defaultdict(dict, {place: {} for place in listed})
     for home in (SEARCHED, SET_ASIDE):
         rows = new.execute(f"SELECT id, recording, track, start FROM {home} ORDER BY id")
         for number, recording, track, start in rows:
@@ -131,7 +131,7 @@ def _recover_recordings(old: Snapshot, new: Snapshot, owners: set[int]) -> None:
 
 def _plausible(row: Row) -> Recording:
     """A damaged row, with those fields that are still of the right form."""
-    fields = {}
+    fields: dict[str, Any] = {}
     for (name, kind), value in zip(COLUMNS.items(), row, strict=False):
         empty = getattr(UNKNOWN, name)
         with suppress(ValueError, SdrError):

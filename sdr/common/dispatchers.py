@@ -7,6 +7,7 @@ that come from other files. It also raises if it cannot read or write its cache.
 import builtins
 import hashlib
 import inspect
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -70,8 +71,8 @@ def _fields_in(kinds: Any) -> tuple[Any, ...]:
 def _folder_for(package: Path) -> Path | None:
     """The first that can be written: NUMBA_CACHE_DIR, beside the source, or the user's cache."""
     places = [lambda: package / "__pycache__", lambda: cache_dir() / "compiled"]
-    if numba.config.CACHE_DIR:
-        places.insert(0, lambda: Path(numba.config.CACHE_DIR))
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        places.insert(0, lambda: Path(chosen))
     for place in places:
         with suppress(OSError):
             (folder := place()).mkdir(parents=True, exist_ok=True)
@@ -114,7 +115,7 @@ class _Files(caching.CompileResultCacheImpl):
 
 class _Cache(caching.FunctionCache):
     def __init__(self, function: Callable[..., Any], files: _Files) -> None:
-        self._impl_class = lambda _: files
+        self._impl_class = lambda _: files  # type: ignore[assignment]
         super().__init__(function)
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
@@ -135,7 +136,7 @@ class _Cache(caching.FunctionCache):
             super().save_overload(sig, data)
 
 
-def cached_dispatcher(function: Callable[..., Any], options: dict[str, bool]) -> Any:
+def cached_dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     """With no folder to cache in, it compiles afresh in each process."""
     dispatcher = numba.njit(**options)(function)
     if folder := _folder_for(Path(inspect.getfile(function)).parent):

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from tests.indexer.support import chatter
+from indexer import Archive
+from tests.indexer.support import chatter, spoken_track, store_tracks
 from tests.support import ROOT, SDR
 
 pytestmark = pytest.mark.skipif(
@@ -46,6 +47,15 @@ def test_a_reader_of_a_read_only_mount_sees_changes(planted, tmp_path):
     assert seen == ["seen: a b", "seen: b", "seen: a b", "seen: a"]
 
 
+def test_an_export_that_fills_its_disk_fails_in_a_sentence(tmp_path):
+    long = spoken_track(" ".join(chatter(0, 40_000)))  # more than HDF5 holds back
+    store_tracks(Archive(tmp_path / "sdr-archive"), "long", long)
+    script = "mkdir disk; mount -t tmpfs -o size=64k none disk; sdr export disk/out.h5 || echo $?"
+    done = shell(f"{script}; ls -A disk", tmp_path)
+    assert (done.stdout, done.stderr.count("\n")) == ("1\n", 1)
+    assert "No space left" in done.stderr
+
+
 @pytest.mark.parametrize("form", ["closed", "with a log", "of format 1"])
 def test_a_full_disk_can_still_be_read(planted, tmp_path, form):
     archive = planted({"a": " ".join(["tai2 feng1", *chatter(0, 99)])})
@@ -67,6 +77,6 @@ def test_a_full_disk_can_still_be_read(planted, tmp_path, form):
     if form == "closed":
         assert done.stderr.splitlines() == [
             f"Error: {tmp_path}/disk/out.h5 cannot be written: No space left on device.",
-            f"Error: No archive can be made in {tmp_path}/disk/b: database or disk is full.",
+            f"Error: No archive can be made in {tmp_path}/disk/b: its disk is full.",
         ]
         assert "partial" not in done.stdout

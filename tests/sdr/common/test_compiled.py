@@ -32,7 +32,7 @@ def start(tmp_path, monkeypatch):
     """Imports the two modules afresh. Returns a total, and whether its code came from the cache."""
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setattr("numba.config.CACHE_DIR", "")
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     (tmp_path / "loop.py").write_text(LOOP)
 
     def started(source=CONSTANTS):
