@@ -18,6 +18,7 @@ FEW = 12  # syllables; fewer can agree or differ by chance
 # Between two models and codecs about 0.9 of the syllables agree, in loud noise 0.3 at worst, and
 # between different recordings 0.1 at most.
 LEAST_AGREEMENT = 0.2
+BY_CHANCE = 4  # syllables more, which decide when there are few
 MOST_REPLACED, LONGEST_REPLACED = 0.2, 150  # a share of the syllables, and syllables in a row
 CHANCE = 0.002  # of a run of disagreements that is put down to other speech
 
@@ -51,7 +52,7 @@ def compare(old: Hearing, new: Hearing) -> Verdict:
     agreed = agreeing(first, second, offset)
     lost = differs and bool((old.syllables.frames > end).any())
     if not len(agreed):
-        same = len(second.frames) < (2 if lost else FEW)  # noise can pass for a syllable or two
+        same = len(second.frames) <= (1 if lost else 3)  # noise can pass for a few syllables
     elif lost and len(agreed) < FEW:  # so little of a sentence is often misheard
         same = agreed.mean() > 0.3 or not len(second.frames)
     else:
@@ -65,7 +66,7 @@ def _agrees_throughout(agreed: NDArray[np.bool_]) -> bool:
     Two days' programmes share their opening, so a good share of agreement is not enough.
     """
     share = float(agreed.mean())
-    if share <= (0.5 if len(agreed) < FEW else LEAST_AGREEMENT):
+    if share <= min(0.5, LEAST_AGREEMENT + BY_CHANCE / len(agreed)):
         return False
     runs = np.diff(np.flatnonzero(np.r_[True, agreed, True])) - 1
     unlikely = math.log(CHANCE) / math.log(1 - min(share, 0.75))

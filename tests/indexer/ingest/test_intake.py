@@ -1,5 +1,7 @@
 """Recorders reuse names, and what people typed must follow the speech."""
 
+import random
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,6 +12,7 @@ import pytest
 from corpora import demo
 from indexer import Archive
 from sdr.audio.stream import read_audio
+from tests.indexer.support import chatter
 from tests.support import ROOT, found, write_lattice, write_media
 
 OPENING = "各位 听众 晚上 好 现在 播送 新闻"
@@ -203,3 +206,44 @@ def test_texts_and_corrections_outlive_growth_moves_and_copies(recorder):
         assert "今天背景举行记者会介绍经济发展情况。" in archive.transcript(name).text.replace(
             "\n", ""
         )
+
+
+@pytest.mark.parametrize("seed", [0, 32, 42])
+def test_titles_stay_with_their_speech_through_random_shuffling(tmp_path, recipe, seed):
+    rng, recorder, said, titles = random.Random(seed), Recorder(tmp_path, recipe), {}, {}
+    names = ["a.slf", "a.lat", "b.slf", "c.slf", "d.slf"]
+    for _ in range(12):
+        for _ in range(rng.randint(1, 4)):
+            one, other = rng.sample(names, 2)
+            step = rng.choice(["record", "grow", "move", "move", "copy", "delete"])
+            if step == "record" or one not in said:
+                said[one] = chatter(rng.randrange(10**6), 14)
+            elif step == "grow":
+                said[one] = said[one] + said[one][:3]
+            elif step == "delete":
+                (recorder.folder / one).unlink()
+                del said[one]
+                continue
+            else:
+                (shutil.move if step == "move" else shutil.copy)(
+                    *(recorder.folder / n for n in (one, other))
+                )
+                said[other] = said.pop(one) if step == "move" else said[one]
+                continue
+            recorder.write(one, " ".join(said[one]))
+        report = recorder.index()
+        placed = {}
+        for recording in recorder.archive.recordings():
+            heard = re.sub(r"\d", "", recorder.archive.transcript(recording.id).pinyin).split()
+            opening = " ".join(heard[:14])
+            assert (
+                titles.setdefault(recording.id, opening) == opening == (recording.title or opening)
+            )
+            recorder.archive.describe(recording.id, title=opening)
+            if not recording.displaced and recording.path.decode() not in report.cut_short:
+                assert placed.setdefault(recording.path.decode(), heard) is heard
+        assert len(titles) == len(recorder.archive.recordings())
+        assert set(report.failed) <= {*report.cut_short, str(recorder.folder)}
+        for name, syllables in said.items():
+            if (path := str(recorder.folder / name)) not in report.cut_short:
+                assert placed[path] == [re.sub(r"\d", "", each) for each in syllables]

@@ -26,7 +26,9 @@ def test_scattered_mishearings_and_a_codecs_delay_do_not_make_another_recording(
     assert compare(hearing(said), hearing(again[: count // 2])) is Verdict.CUT_SHORT
 
 
-@pytest.mark.parametrize(("count", "shared"), [(5, 2), (30, 15), (100, 70), (10_000, 9_700)])
+@pytest.mark.parametrize(
+    ("count", "shared"), [(5, 2), (14, 4), (30, 15), (100, 70), (10_000, 9_700)]
+)
 def test_a_shared_opening_does_not_make_the_same_recording(count, shared):
     other = np.r_[words(0, count)[:shared], words(1, count - shared)]
     assert compare(hearing(words(0, count)), hearing(other)) is Verdict.OTHER
