@@ -8,7 +8,7 @@ import os
 import sys
 from collections import UserDict
 from pathlib import Path
-from pkgutil import iter_modules, resolve_name
+from pkgutil import resolve_name
 from typing import Any, NoReturn
 
 import click
@@ -49,15 +49,6 @@ class _Commands(UserDict[str, Any]):
 
     def __getitem__(self, name: str) -> click.Command:
         return _demo_command() if name == "demo" else resolve_name(self.data[name])
-
-    def get(self, name: str, default: Any = None) -> Any:
-        if name in self.data:
-            return self[name]
-        for module in iter_modules(resolve_name("indexer.commands").__path__):
-            for value in vars(resolve_name(f"indexer.commands.{module.name}")).values():
-                if isinstance(value, click.Command) and value.name == name:
-                    return value
-        return default
 
 
 @click.group(

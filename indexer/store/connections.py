@@ -64,5 +64,5 @@ def connect(file: Path, writing: bool = False, first: str = "") -> Snapshot:
         db = open_file(file, unlocked, f"{first} PRAGMA locking_mode = EXCLUSIVE;")
     else:
         db = open_file(file, "immutable=1", first)
-    db.frozen_at = state
+    db.frozen_at, db.unlocked = state, True
     return db

@@ -198,7 +198,7 @@ class Database:
                 db.commit()
             finally:
                 db.rollback()
-                if db.frozen_at and db.frozen_at[0] != state_of(self.file)[0]:
+                if db.unlocked and db.frozen_at and db.frozen_at[0] != state_of(self.file)[0]:
                     raise SdrError("The archive changed while it was being read; try again.")
 
     def reading(self) -> AbstractContextManager[Snapshot]:

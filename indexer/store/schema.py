@@ -3,9 +3,7 @@
 import sqlite3
 from contextlib import closing, suppress
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 
 from indexer.store import (
     corrections,
@@ -34,7 +32,7 @@ CREATE TABLE row_counts (name TEXT PRIMARY KEY, rows INTEGER NOT NULL);
 CREATE TABLE stamps (subject TEXT PRIMARY KEY, stamp TEXT NOT NULL);
 INSERT INTO stamps VALUES ('', hex(randomblob(8)));  -- stands for subjects that never changed
 """
-# They are created, migrated and imported in this order. Those not listed come last.
+# They are created, migrated and imported in this order.
 PARTS = (
     Part(BOOKKEEPING),
     recordings.PART,
@@ -52,8 +50,6 @@ PARTS = (
     term_lists.PART,
     kept_mentions.PART,
 )
-_MODULES = [import_module(f"{__package__}.{m.name}") for m in iter_modules([Path(__file__).parent])]
-PARTS += tuple(m.PART for m in _MODULES if hasattr(m, "PART") and m.PART not in PARTS)  # type: ignore[assignment]
 FRAMES = [frame for part in PARTS for frame in part.frames]
 SCHEMA = "\n".join(part.schema for part in PARTS) + (
     f"\nPRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT};"

@@ -63,6 +63,7 @@ class Snapshot(sqlite3.Connection):
     postings: Path  # the folder of the shards that it lists
     # A connection that holds no locks, or reads a copy, is valid only while the files stay so.
     frozen_at: tuple[object, object] | None = None
+    unlocked = False  # so the file may change beneath it
     inode: int
 
     def put(self, table: str, row: Sequence[Any], conflict: str = "") -> None:
