@@ -39,16 +39,47 @@ def catalogue(
 ) -> None:
     """Fill in the catalogue entry of the recording NAME, by voice or by hand."""
     from indexer.store import recordings
-    from indexer.voice.form_files import default_form, read_form
-    from indexer.voice.forms import Draft, Form
 
     if not all("=" in each for each in typed):
         raise click.UsageError("--set takes FIELD=VALUE.")
     with archive.database.reading() as db:
         recording = recordings.get(db, name)
-        form, draft = Form({}, []), Draft()  # typed values need no grammars
-        if form_file or clips:
-            form = read_form(form_file, encoding) if form_file else default_form(db)
+    entry, command = dict(each.split("=", 1) for each in typed), ""
+    if form_file or clips:
+        entry, command = _fill_form(archive, entry, clips, form_file, model, encoding)
+    shown = recording.catalogue | entry
+    guessed = [field for field in recording.guessed_fields if field not in entry]
+    text = "\n".join(f"{f}: {value}" + " (guessed)" * (f in guessed) for f, value in shown.items())
+    saved = bool(entry) and command != "cancel"
+    asking = saved and clips and not yes and command != "save"
+    if asking and not as_json:
+        click.echo(plain(text))
+    if asking:
+        saved = sys.stdin.isatty() and click.confirm("Save this?", err=True)
+    if saved:
+        archive.describe(name, **entry)
+    elif entry and not command:
+        warn("Nothing was saved; confirm with --yes, or with a last --audio that says 保存.")
+    if as_json:
+        print_json({"entry": shown, "guessed": guessed, "saved": saved})
+    elif not asking:
+        click.echo(plain(text))
+
+
+def _fill_form(
+    archive: "Archive",
+    typed: dict[str, str],
+    clips: tuple[str, ...],
+    form_file: Path | None,
+    model: str,
+    encoding: str,
+) -> tuple[dict[str, str], str]:
+    """The entry that the clips and the typed values give, and the last command that was spoken."""
+    from indexer.voice.form_files import default_form, read_form
+    from indexer.voice.forms import Draft
+
+    with archive.database.reading() as db:
+        form, draft = read_form(form_file, encoding) if form_file else default_form(db), Draft()
     if clips:
         from sdr.listening import listen
         from sdr.recognizer import Recognizer
@@ -57,20 +88,5 @@ def catalogue(
         for clip in clips:
             field, _, path = clip.partition("=") if not Path(clip).exists() else ("", "", clip)
             form.hear(draft, listen(recognizer, Path(path or clip)), field if path else None)
-    by_hand = dict(each.split("=", 1) for each in typed)
-    draft.heard |= {field: {value: 0.0} for field, value in by_hand.items()}
-    entry = form.entry(draft) | by_hand
-    shown = recording.catalogue | entry
-    guessed = [field for field in recording.guessed_fields if field not in entry]
-    if not as_json:
-        for field, value in shown.items():
-            click.echo(plain(f"{field}: {value}" + " (guessed)" * (field in guessed)))
-    saved = bool(entry) and draft.command != "cancel"
-    if saved and clips and not yes and draft.command != "save":
-        saved = sys.stdin.isatty() and click.confirm("Save this?", err=True)
-    if saved:
-        archive.describe(name, **entry)
-    elif entry and not draft.command:
-        warn("Nothing was saved; confirm with --yes, or with a last --audio that says 保存.")
-    if as_json:
-        print_json({"entry": shown, "guessed": guessed, "saved": saved})
+    draft.heard |= {field: {value: 0.0} for field, value in typed.items()}
+    return form.entry(draft) | typed, draft.command or ""
