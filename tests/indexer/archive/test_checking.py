@@ -39,7 +39,7 @@ def test_a_damaged_passage_is_named_and_decoded_again(any_size, archive, small_m
     report = archive.check(repair=True, model=small_model)
     assert (report.decoded_again, report.sound) == (["long"], True)
     assert archive.transcript("long").tokens == before
-    assert archive.recordings()[0].title == "Typed"
+    assert (archive.recordings()[0].title, archive.check().damage) == ("Typed", [])
 
 
 def test_without_its_file_a_recording_keeps_its_sound_passages(any_size, archive, tmp_path):

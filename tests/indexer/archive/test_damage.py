@@ -5,10 +5,12 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 from indexer import Archive
 from indexer.index import merging
+from indexer.index.postings import merge
 from indexer.store import failures, schema, tracks
 from sdr import SdrError
 from tests.indexer.support import chatter, spoken_track, store_tracks
@@ -52,6 +54,12 @@ def answers(folder):
         with archive.database.reading() as db:
             return tracks.lattices(db, 3)
 
+    def postings():  # three queries read few of them
+        with archive.database.reading() as db:
+            index = archive.searcher.index(db)
+            terms = np.concatenate([shard.terms for shard in index.shards_for(np.zeros(0, int))])
+            return [array.tobytes() for array in merge(index.shards_for(terms))[1:]]
+
     questions = [
         *(lambda phrase=phrase: archive.search(phrase, 8).hits for phrase in PHRASES),
         *(lambda n=n: archive.transcript(name(n)).tokens for n in (0, 1, RECORDINGS - 1)),
@@ -63,6 +71,7 @@ def answers(folder):
         lambda: archive.evaluate().map,
         lambda: archive.status() | {"bytes": 0},
         lattices,
+        postings,
     ]
     found = []
     for question in questions:
@@ -127,7 +136,7 @@ def test_damage_at_seeded_places_never_changes_an_answer_silently(original, tmp_
         for answer in different:
             assert isinstance(answer, SdrError) and "damaged" in str(answer), (seed, answer)
         noticed += bool(different)
-        if different and seed % 3 == 0:
+        if different and seed % 5 == 0:
             repaired += is_repaired(folder, seed)
         shutil.rmtree(folder)
     assert noticed > PLACES / 5 and repaired > PLACES / 20
