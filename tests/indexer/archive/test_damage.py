@@ -57,8 +57,9 @@ def answers(folder):
     def postings():  # three queries read few of them
         with archive.database.reading() as db:
             index = archive.searcher.index(db)
-            terms = np.concatenate([shard.terms for shard in index.shards_for(np.zeros(0, int))])
-            return [array.tobytes() for array in merge(index.shards_for(terms))[1:]]
+            terms = [term for shard in index.shards_for(np.zeros(0)) for term in shard.terms]
+            shards = index.shards_for(np.array(terms))
+            return shards and [array.tobytes() for array in merge(shards)[1:]]
 
     questions = [
         *(lambda phrase=phrase: archive.search(phrase, 8).hits for phrase in PHRASES),
