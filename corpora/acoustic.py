@@ -67,7 +67,7 @@ class TrainableHead(nn.Module):
 
     @classmethod
     def of(cls, weights: dict[str, Floats]) -> "TrainableHead":
-        """The reverse of `arrays`."""
+        """A head with the weights that `arrays` gave."""
         head, given = cls(len(weights["centre"])), {k: torch.tensor(v) for k, v in weights.items()}
         given |= {"own": given["output.weight"], "bias": given["output.bias"]}
         head.load_state_dict({k: given.get(k, 0 * v) for k, v in head.state_dict().items()})
@@ -94,8 +94,8 @@ class TrainableHead(nn.Module):
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Log probabilities of the bases with the blank last, and of the tones."""
-        x = self.blocks(_dropout(self.project(features), DROPOUT * self.training))
-        scores = functional.linear(_normalise(x), self.output_weights(), self.bias)
+        x = self.blocks(_dropout(self.project(features).float(), DROPOUT * self.training))
+        scores = functional.linear(_normalise(x), self.output_weights(), self.bias).float()
         return scores[:, :-TONES].log_softmax(1), scores[:, -TONES:].log_softmax(1)
 
     def arrays(self) -> dict[str, Floats]:
@@ -114,7 +114,7 @@ def _dropout(x: Tensor, share: float) -> Tensor:
 
 
 def ctc_loss(bases: Tensor, tones: Tensor, syllables: Tensor) -> Tensor:
-    """Over only the syllables that occur, which is many times quicker than over all."""
+    """The CTC loss, taken over only the syllables that occur, which is many times quicker."""
     present, targets = syllables.long().unique(return_inverse=True)
     scores = torch.cat(
         [bases[:, BLANK:], bases[:, present // TONES] + tones[:, present % TONES]], 1
@@ -152,7 +152,7 @@ def set_up_torch(jobs: int) -> None:
 
 
 def learning_share(progress: float) -> float:
-    """Of the highest learning rate: a quick rise, a plateau, and a long fall."""
+    """The share of the highest learning rate: a quick rise, a plateau, and a long fall."""
     return min(progress / 0.03, 1, (1.01 - progress) / 0.7)
 
 
@@ -185,7 +185,7 @@ def train_head(
     epochs: int,
     work: Path,
 ) -> None:
-    """Resumes from the last finished epoch of the same run."""
+    """Trains the head in place, from the last finished epoch of the same run."""
     steps = -(-len(examples) // WINDOWS_A_STEP)
     rate, upper_share, decay, _ = head.regime
     upper = [each for name, each in head.named_parameters() if not name.startswith("project")]
@@ -197,6 +197,7 @@ def train_head(
     data = [each.features[0, :8].tobytes() for each in examples]
     run = head, head.own.sum().item(), head.regime, epochs, data
     checkpoint = Checkpoint(work, run, head, optimiser)
+    half_precision = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # twice as quick there
     for epoch in range(checkpoint.resume(), epochs):
         torch.manual_seed(epoch)
         head.train()
@@ -207,7 +208,8 @@ def train_head(
                 group["lr"] = rate * group["share"] * learning_share(progress)
             optimiser.zero_grad()
             for example in (examples[number] for number in batch):
-                bases, tones = head(head.masked(example))
+                with torch.autocast("cpu", enabled=half_precision):
+                    bases, tones = head(head.masked(example))
                 (ctc_loss(bases, tones, torch.from_numpy(example.syllables)) / 300).backward()
             nn.utils.clip_grad_norm_(head.parameters(), 1.0)
             optimiser.step()

@@ -10,6 +10,7 @@ from corpora.text import read_texts
 from corpora.topic import adapt_topic
 from sdr import Recognizer
 from sdr.common.errors import needs_extra
+from sdr.common.output import write_output
 from sdr.common.tables import read_file
 from sdr.model import NAMES, Model, write_acoustic, write_language
 
@@ -73,7 +74,7 @@ def adapt_model(
             write_language(out, name, language)
         if languages and listed:
             known = dict.fromkeys(base.names + listed)
-            (out / NAMES).write_text("".join(f"{name}\n" for name in known), "utf-8")
+            write_output((f"{name}\n" for name in known), out / NAMES)
         if weights:
             write_acoustic(out, base.encoder, weights)
     return checks

@@ -7,6 +7,8 @@ import click
 
 from sdr.commands import encoding_option, jobs_option, json_option, model_option, print_json
 from sdr.common.errors import SdrError, needs_extra
+from sdr.common.files import written_whole
+from sdr.common.output import check_output, write_output
 
 out_option = click.option(
     "--out", "-o", type=Path, default="sdr-model", help="The model folder to write."
@@ -24,14 +26,16 @@ pool_option = click.option(
 work_option = click.option("--work", type=Path, default="work", help="For caches and checkpoints.")
 
 
-def _check_out(out: Path, force: bool, base: str | None = None) -> None:
+def _check_out(out: Path, force: bool, base: str | None, *inputs: Path | None) -> None:
     """Refuses a folder that is in use, and always that of a model which is read."""
-    from sdr.model import NAMED, Model
+    from sdr.model import FILES, NAMED, Model
 
     if out.resolve() in (each.resolve() for each in (Model.named(base).folder, *NAMED.values())):
         raise SdrError("The new model needs a folder of its own.")
     if out.is_file() or (not force and out.is_dir() and any(out.iterdir())):
         raise SdrError(f"{out} is not an empty folder; choose another --out, or pass --force.")
+    for name in FILES if out.is_dir() else ():
+        check_output(out / name, inputs)
 
 
 @click.command()
@@ -63,13 +67,16 @@ def fragments(
     from sdr.lm.fragments import by_length, mine_fragments
     from sdr.model import UNITS, write_manifest
 
-    _check_out(out, force)
+    _check_out(out, force, None, *texts)
     stream, documents = read_texts(texts, encoding).syllables()
     keys = mine_fragments(stream, documents, threshold, top)
     names = [spell_key(key) for key in keys]
     write_manifest(out)
-    (out / "fragments.txt").write_text("".join(f"{name}\n" for name in names), "utf-8")
-    with (out / f"{UNITS}.arpa").open("w", encoding="utf-8") as file:
+    write_output((f"{name}\n" for name in names), out / "fragments.txt")
+    with (
+        written_whole(out / f"{UNITS}.arpa") as partial,
+        partial.open("w", encoding="utf-8") as file,
+    ):
         write_arpa(unit_language(stream, documents, keys).ngram, file)
     if as_json:
         print_json({"model": str(out), "by_length": by_length(keys), "fragments": names})
@@ -109,7 +116,7 @@ def train(out: Path, force: bool, **options: Any) -> None:
         from corpora.training import train_model
     if options["start"] and options["extend"]:
         raise click.UsageError("--extend always starts from the default model; leave out --start.")
-    _check_out(out, force, options["start"])
+    _check_out(out, force, options["start"], options["table"], *options["texts"])
     train_model(out=out, **options)
     click.echo(f"Use it with --model {out}")
 
@@ -138,7 +145,7 @@ def tune(out: Path, force: bool, **options: Any) -> None:
     """Fine-tune a model's encoder and head on TABLE, which is as for `train`."""
     with needs_extra("train", "Tuning"):
         from corpora.tuning import tune_model
-    _check_out(out, force, options["model"])
+    _check_out(out, force, options["model"], options["table"])
     tune_model(out=out, **options)
     click.echo(f"Use it with --model {out}")
 
@@ -160,7 +167,7 @@ def adapt(out: Path, force: bool, as_json: bool, **inputs: Any) -> int:
 
     if not any(inputs[name] for name in ("audio", "table", "texts", "names")):
         raise click.UsageError("Give audio, --table, --text or --names.")
-    _check_out(out, force, inputs["model"])
+    _check_out(out, force, inputs["model"], inputs["table"], inputs["names"], *inputs["texts"])
     checks = adapt_model(out=out, **inputs)
     written = any(check.helps for check in checks)
     if as_json:

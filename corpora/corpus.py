@@ -27,7 +27,7 @@ class Utterance:
 
 
 def read_corpus(table: Path, encoding: str = "utf-8") -> list[Utterance]:
-    """Sentences with Latin letters are left out, since their sounds have no labels."""
+    """The table's sentences, less those with Latin letters, whose sounds have no labels."""
     utterances = []
     records = read_records(read_file(table, encoding), str(table), COLUMNS, ("path", "hanzi"))
     for line, record in records:

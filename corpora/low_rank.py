@@ -19,7 +19,7 @@ LAYERS = (*(f"self_attn.{part}_proj" for part in ("q", "k", "v", "out")), "fc1",
 
 
 class Update(nn.Module):
-    """It works in units of its layer's usual input and output, so one learning rate suits all."""
+    """One layer's update, scaled to its usual input and output so that one rate suits all."""
 
     centre: Tensor
     spread: Tensor
@@ -93,7 +93,7 @@ class TrainableEncoder(nn.Module):
         return torch.cat(taps, 1)
 
     def changes(self) -> dict[str, Floats]:
-        """For `EncoderSpec.changes`."""
+        """The updates as they stand, in the form of `EncoderSpec.changes`."""
         changes = dict(self.spec.changes)
         for name, update in zip(self.tuned, self.updates, strict=True):
             for key, part in zip(UPDATE_PARTS, update.parts(), strict=True):  # type: ignore[operator]

@@ -4,9 +4,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -18,6 +16,7 @@ from sdr.lm.fragments import SYLLABLE_KEYS
 from sdr.lm.kneser_ney import estimate
 from sdr.lm.language import Language
 from sdr.lm.lexicon import BREAK, LONGEST_UNIT, Lexicon, maximum_match, pack, unpack
+from sdr.mandarin import words as dictionary
 from sdr.mandarin.hanzi import HANZI_RUN, character_readings, read_hanzi, spoken_form
 from sdr.mandarin.syllables import spell
 
@@ -36,7 +35,7 @@ class Text:
     names: int = 0  # the last so many documents are each a name, kept as one word
 
     def part(self, documents: Ints) -> "Text":
-        """Only the documents that are flagged."""
+        """The text of those documents that are flagged."""
         sizes = np.diff(self.documents, append=len(self.tokens))
         starts, names = (
             np.r_[0, sizes[documents].cumsum()[:-1]],
@@ -56,23 +55,12 @@ def keys_of(words: Iterable[Word]) -> Ints:
     return pack([s for s in reading if s is not None] for _, reading in words)
 
 
-@cache
-def _segmenter() -> Any:
-    import jieba
-
-    # Filled by hand, since jieba would unmarshal a cache from the shared temporary folder.
-    segmenter = jieba.Tokenizer()
-    segmenter.FREQ, segmenter.total = segmenter.gen_pfdict(segmenter.get_dict_file())
-    segmenter.initialized = True
-    return segmenter
-
-
 def _parts(word: str) -> list[str]:
     return [word[i : i + LONGEST_UNIT] for i in range(0, len(word), LONGEST_UNIT)]
 
 
 def cut_words(clause: str) -> Iterator[str]:
-    return (part for word in _segmenter().cut(clause, HMM=False) for part in _parts(word))
+    return (part for word in dictionary.cut_words(clause) for part in _parts(word))
 
 
 def read_texts(
@@ -82,7 +70,7 @@ def read_texts(
     omit: Iterable[str] = (),
     names: Sequence[str] = (),
 ) -> Text:
-    """One document a line. A sentence counts once, and not at all if it is in `omit`."""
+    """The words of files with one document a line. A sentence counts once, unless in `omit`."""
     lines = [line for path in paths for line in read_file(path, encoding).split("\n")] + list(more)
     seen = {"".join(clauses) for text in omit for clauses in _sentences(text)}
     numbers: dict[str, int] = {}
@@ -114,7 +102,7 @@ def _sentences(line: str) -> list[list[str]]:
 
 
 def without_breaks(tokens: Ints, documents: Ints) -> tuple[Ints, Ints]:
-    """Speech has no punctuation, so the model learns to run across it."""
+    """Tokens and documents with no punctuation, which speech does not have."""
     spoken = tokens != BREAK
     return tokens[spoken], np.r_[0, spoken.cumsum()][documents]
 
@@ -132,7 +120,8 @@ def unit_language(stream: Ints, documents: Ints, fragments: Ints) -> Language:
 def word_language(text: Text, rarest_listed: int = RAREST_LISTED_WORD) -> Language:
     """A trigram model over the text's words, jieba's word list and each reading of a character."""
     prior: dict[Word, float] = dict.fromkeys(text.words, 1.0)
-    for word, count in _segmenter().FREQ.items():
+    for line in dictionary.dictionary_file().read_text("utf-8").splitlines():
+        word, count = line.split()[0], int(line.split()[1])
         usable = count >= rarest_listed and len(word) <= LONGEST_UNIT and HANZI_RUN.fullmatch(word)
         if usable and spoken_form(word) == word:
             prior[word, read_hanzi(word)] = count

@@ -29,7 +29,7 @@ class TopicResult:
 
 
 def _estimated(tokens: Ints, documents: Ints, base: NgramModel) -> NgramModel:
-    """Over the same words as `base`, whose own sentence marks stay unused."""
+    """A model of the tokens over the words of `base`, whose own sentence marks stay unused."""
     prior = np.exp(base.levels[0].log_probability)
     return estimate(tokens, documents, base.words, (1, 1), prior, 0.2)
 

@@ -28,7 +28,7 @@ from sdr.text.tokens import Token, tokens
 SILENCE: Frames = 2 * FRAME_RATE  # after a window, as the decoder heard in training
 MOST_SAMPLES = 30 * SAMPLE_RATE  # that the encoder takes
 SURELY_MANDARIN = 0.8  # the head's mean top posterior, from which the language is not checked
-DECODER_TRUST = Trust(written=0.45, omitted=0.3)
+DECODER_TRUST = Trust(written=0.42, omitted=0.3)
 
 
 class Heard(NamedTuple):

@@ -1,10 +1,9 @@
 """Time: whole samples or frames inside, seconds at the edges."""
 
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-import numpy as np
-
-from sdr.common.arrays import Floats, Ints
+if TYPE_CHECKING:  # light commands count time too, and must not load numpy
+    from sdr.common.arrays import Floats, Ints
 
 Seconds: TypeAlias = float
 Samples: TypeAlias = int
@@ -19,9 +18,9 @@ def seconds(frames: Frames) -> Seconds:
     return int(frames) / FRAME_RATE
 
 
-def nearest_frames(times: Floats) -> Ints:
+def nearest_frames(times: "Floats") -> "Ints":
     """Seconds as whole frames. Lattices count in seconds, and this is where they are rounded."""
-    return np.round(times * FRAME_RATE).astype(np.int64)
+    return (times * FRAME_RATE).round().astype("int64")
 
 
 def clock(time: Seconds) -> str:

@@ -1,5 +1,10 @@
 """Viterbi beam search through segments, a lexicon and a language model, keeping a lattice.
 
+A unit is a word of the language model: a syllable, a fragment, or a word in characters. The search
+has three steps. `_shortlist` keeps each segment's likely syllables. `_spell` walks the lexicon from
+each boundary, to find the units that those syllables can spell there. `_search` goes from boundary
+to boundary, extends each surviving history by each such unit, and prunes by beam and by count.
+
 A node is a boundary between segments together with a state of the language model. Every arc
 between two surviving nodes is kept, not only the best one into each.
 """
@@ -24,7 +29,7 @@ PRIOR_WEIGHT = 0.75  # of lm_weight; how much of the head's own language model i
 SYLLABLE_BONUS = 0.6  # of lm_weight
 
 
-class Choices(NamedTuple):
+class Shortlists(NamedTuple):
     """The syllables worth trying in each segment, best first, with scores below the best."""
 
     syllables: Ints
@@ -32,8 +37,8 @@ class Choices(NamedTuple):
     empty: Floats
 
 
-class Units(NamedTuple):
-    """What may start at each boundary: rows `first[b]` to `first[b + 1]`, best first."""
+class Spellings(NamedTuple):
+    """The units that may start at each boundary: rows `first[b]` to `first[b + 1]`, best first."""
 
     first: Ints
     unit: Ints  # or NULL, for one empty segment
@@ -45,21 +50,24 @@ class Units(NamedTuple):
 def decode(
     segments: Segments, language: Language, log_prior: Floats, lm_weight: float, beam: float
 ) -> Lattice:
-    """The head gives posteriors, so `log_prior` turns them back towards likelihoods."""
+    """The lattice of the paths within `beam` of the best.
+
+    The head gives posteriors, so `log_prior` is divided out to turn them towards likelihoods.
+    """
     bonus = lm_weight * (SYLLABLE_BONUS - PRIOR_WEIGHT * log_prior)
     most = int(SYLLABLES_PER_BEAM * beam)
-    choices = _choose(segments.syllables, segments.empty, bonus, beam, most)
+    shortlists = _shortlist(segments.syllables, segments.empty, bonus, beam, most)
     trie = language.ngram.trie
-    units = _spell(choices, language.lexicon, trie.log_probability[1:], lm_weight, beam)
-    boundary, source, target, row, lm = _search(units, trie, lm_weight, beam)
-    label = np.r_[units.unit, NULL][row]
+    spellings = _spell(shortlists, language.lexicon, trie.log_probability[1:], lm_weight, beam)
+    boundary, source, target, row, lm = _search(spellings, trie, lm_weight, beam)
+    label = np.r_[spellings.unit, NULL][row]
     syllables = unpack(np.where(label == NULL, 0, language.keys[label]))
     arc, place = np.nonzero(syllables >= 0)
-    segment = boundary[source[arc]] + (units.segments[row[arc]] >> 8 * place) % 256
+    segment = boundary[source[arc]] + (spellings.segments[row[arc]] >> 8 * place) % 256
     first = np.r_[0, np.bincount(arc, minlength=len(row)).cumsum()]
     times = np.r_[segments.times[:, 0], segments.times[-1, 1]][boundary]
     pieces = Pieces(first, syllables[arc, place], segments.times[segment])
-    acoustic = np.r_[units.score, 0][row]
+    acoustic = np.r_[spellings.score, 0][row]
     words = language.ngram.words
     return Lattice(times, source, target, label, acoustic, lm, pieces, words, lm_weight).within(
         beam
@@ -67,7 +75,9 @@ def decode(
 
 
 @compiled
-def _choose(syllables: Floats, empty: Floats, bonus: Floats, beam: float, most: int) -> Choices:
+def _shortlist(
+    syllables: Floats, empty: Floats, bonus: Floats, beam: float, most: int
+) -> Shortlists:
     chosen, scores = np.zeros((len(empty), most), np.int64), np.full((len(empty), most), -np.inf)
     nothing = np.log(empty + 1e-300)
     for segment, row in enumerate(syllables):
@@ -79,36 +89,36 @@ def _choose(syllables: Floats, empty: Floats, bonus: Floats, beam: float, most: 
         chosen[segment, : len(order)] = likely[order]
         scores[segment, : len(order)] = score[order] - best
         nothing[segment] -= best
-    return Choices(chosen, scores, nothing)
+    return Shortlists(chosen, scores, nothing)
 
 
 @compiled
 def _spell(
-    choices: Choices, lexicon: Lexicon, unigrams: Floats, lm_weight: float, beam: float
-) -> Units:
-    """Walks the lexicon from each boundary. This needs no history, so it is done only once."""
-    count, most = len(choices.empty), int(UNITS_PER_BEAM * beam)
+    shortlists: Shortlists, lexicon: Lexicon, unigrams: Floats, lm_weight: float, beam: float
+) -> Spellings:
+    """The best units from each boundary, by a depth-first walk that needs no history."""
+    count, most = len(shortlists.empty), int(UNITS_PER_BEAM * beam)
     keys, numbers = lexicon
     first, found = np.zeros(count + 1, np.int64), np.zeros((count * (most + 1), 3), np.int64)
     scores = np.zeros(len(found))
     for start in range(count):
         # Best first, by score and unigram: (promise, score, unit, end, segments).
-        best = [(np.inf, choices.empty[start], NULL, start + 1, 0)]
+        best = [(np.inf, shortlists.empty[start], NULL, start + 1, 0)]
         floor = -np.inf
         stack = [(0.0, start, 0, 0, len(keys), 0, 0)]
         while stack:
             score, segment, depth, low, high, prefix, places = stack.pop()
             if segment >= min(count, start + LONGEST_SPAN):
                 continue
-            if depth and score + choices.empty[segment] > max(-beam, floor):
-                skipped = score + choices.empty[segment]
+            if depth and score + shortlists.empty[segment] > max(-beam, floor):
+                skipped = score + shortlists.empty[segment]
                 stack.append((skipped, segment + 1, depth, low, high, prefix, places))
             places |= (segment - start) << 8 * depth
-            for choice in range(choices.scores.shape[1]):
-                total = score + choices.scores[segment, choice]
+            for choice in range(shortlists.scores.shape[1]):
+                total = score + shortlists.scores[segment, choice]
                 if total < max(-beam, floor):
                     break
-                syllable = choices.syllables[segment, choice]
+                syllable = shortlists.syllables[segment, choice]
                 key, end, longer = narrow(keys, low, high, prefix, depth, syllable)
                 while key < end and keys[key] == longer:
                     promise = total + lm_weight * unigrams[numbers[key]]
@@ -126,18 +136,18 @@ def _spell(
             found[row, 0], found[row, 1], found[row, 2], scores[row] = unit, end, places, score
         first[start + 1] = first[start] + len(best)
     found, scores = found[: first[-1]], scores[: first[-1]]
-    return Units(first, found[:, 0].copy(), found[:, 1].copy(), scores, found[:, 2].copy())
+    return Spellings(first, found[:, 0].copy(), found[:, 1].copy(), scores, found[:, 2].copy())
 
 
 @compiled
 def _search(
-    units: Units, trie: Trie, lm_weight: float, beam: float
+    spellings: Spellings, trie: Trie, lm_weight: float, beam: float
 ) -> tuple[Ints, Ints, Ints, Ints, Floats]:
-    """Each node's boundary; each arc's source, target, row of `units` and language score."""
-    count, most = len(units.first) - 1, int(STATES_PER_BEAM * beam)
+    """Each node's boundary; each arc's source, target, row of `spellings` and language score."""
+    count, most = len(spellings.first) - 1, int(STATES_PER_BEAM * beam)
     boundary, state = np.zeros(count * most + 2, np.int64), np.full(count * most + 2, ROOT)
     score, best = np.zeros(len(state)), np.full(count + 1, -np.inf)
-    size = len(units.unit) * most + most
+    size = len(spellings.unit) * most + most
     source, row = np.empty(size, np.int32), np.empty(size, np.int32)
     reached, lm, total = np.empty(size, np.int32), np.empty(size), np.empty(size)
     # The arcs that end at each boundary form a linked list.
@@ -146,13 +156,13 @@ def _search(
     first_node, nodes, arcs, survivors = 0, 1, 0, 0
     for start in range(count):
         for node in range(first_node, nodes):
-            for choice in range(units.first[start], units.first[start + 1]):
-                end, heard = units.end[choice], score[node] + units.score[choice]
+            for choice in range(spellings.first[start], spellings.first[start + 1]):
+                end, heard = spellings.end[choice], score[node] + spellings.score[choice]
                 if heard < best[end] - beam:
                     continue
                 language, after = 0.0, state[node]
-                if units.unit[choice] != NULL:
-                    language, after = advance(trie, after, units.unit[choice])
+                if spellings.unit[choice] != NULL:
+                    language, after = advance(trie, after, spellings.unit[choice])
                 heard += lm_weight * language
                 if heard > best[end] - beam:
                     source[arcs], row[arcs], reached[arcs] = node, choice, after

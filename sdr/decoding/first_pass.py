@@ -24,6 +24,8 @@ WORD_BEAM = 9.0
 
 
 class FirstPass:
+    """The HMM search: once through syllables and fragments, and once through words."""
+
     def __init__(
         self, units: Language, words: Language, log_prior: Floats, settings: Settings
     ) -> None:

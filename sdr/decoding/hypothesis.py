@@ -13,10 +13,10 @@ from sdr.decoding.token_sounds import Sounds, sounds_of
 from sdr.lattice.network import EMPTY, NO_CHARACTER, Network
 
 # Scores are in natural log.
-HEARD_WEIGHT = 0.35  # of the prefix score, beside the decoder's
+HEARD_WEIGHT = 0.3  # of the prefix score, beside the decoder's
 STRAYING_WEIGHT = 0.02  # and what is added to that for each unit of it that was lately lost
 FORGETTING = 0.7  # of that loss, at each word
-DISAGREEMENT = 1.5  # the cost of another character than one that the first pass is sure of
+DISAGREEMENT = 1.0  # the cost of another character than one that the first pass is sure of
 MOST_END_COST = 8.0  # in prefix score; whatever is left unsaid is decoded afresh
 MOST_CANDIDATES, CANDIDATE_BEAM = 24, 8.0
 DRAFT_PAUSE: Frames = 3  # between sets, from which the draft has a comma

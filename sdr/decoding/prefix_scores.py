@@ -9,15 +9,15 @@ from functools import cache
 
 import numpy as np
 
-from sdr.acoustic.confusions import heard_as
-from sdr.common.arrays import Floats
+from sdr.acoustic.confusions import UNHEARD, heard_as
+from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
 from sdr.decoding.token_sounds import ANY_SYLLABLE, Sounds
 from sdr.lattice.network import EMPTY, Network
 from sdr.mandarin.syllables import TONES, unspell
 
 OTHER_TONE = 0.15  # what is left of a syllable's score where another tone is sure
-INSERTED, OMITTED = 1e-4, 2e-3  # chances of a syllable with no set, and of the reverse
+INSERTED, OMITTED = 1e-3, 5e-3  # chances of a syllable with no set, and of the reverse
 FOREIGN = 0.1  # of a spoken set being part of a Latin word
 DIGIT_SYLLABLES = 4  # at most, as in 百分之五; the 0 of 20 may have none
 NUMERALS = unspell("ling2yi1er4liang3san1si4wu3liu4qi1ba1jiu3shi2bai3qian1wan4dian3fen1zhi1yao1")
@@ -40,10 +40,7 @@ class PrefixScorer:
     def _best_of(self, syllables: tuple[int, ...]) -> Floats:
         if syllables == ANY_SYLLABLE:
             return self._bases.max(0)
-        bases, tones = np.divmod(np.array(syllables), TONES)
-        heard = self._toned[:, bases] + np.float32(1e-4)
-        share = heard[:, np.arange(len(bases)), tones] / heard.max(2)
-        return (self._bases[bases] + np.log(OTHER_TONE + (1 - OTHER_TONE) * share.T)).max(0)
+        return _best_reading(self._bases, self._toned, np.array(syllables))
 
     def after(self, state: Floats, sounds: Sounds) -> tuple[Floats, float]:
         """The state after a token's whole characters, and its score with an unfinished one too."""
@@ -71,6 +68,20 @@ class PrefixScorer:
     def at_end(self, state: Floats) -> float:
         """The score of the text if it ends here."""
         return float((state + np.r_[self._skipped[::-1].cumsum()[::-1], 0]).max())
+
+
+@compiled
+def _best_reading(bases: Floats, toned: Floats, syllables: Ints) -> Floats:
+    """For each set, the score of whichever of the syllables fits it best."""
+    scores = np.full(len(toned), -np.inf)
+    for syllable in syllables:
+        base, tone = divmod(syllable, TONES)
+        for place, heard in enumerate(toned[:, base]):
+            if bases[base, place] > scores[place]:
+                share = (heard[tone] + UNHEARD) / (heard.max() + UNHEARD)
+                score = bases[base, place] + np.log(OTHER_TONE + (1 - OTHER_TONE) * share)
+                scores[place] = max(scores[place], score)
+    return scores
 
 
 @compiled

@@ -17,7 +17,7 @@ from sdr.decoding.hypothesis import END, Hypothesis
 from sdr.decoding.token_sounds import Sounds, sounds_of
 from sdr.lattice.network import Network
 
-PROMPT = "以下是普通话的句子，"  # steers the decoder to simplified characters and punctuation
+PROMPT = "大家好，以下是普通话的节目。"  # steers it to simplified characters and punctuation
 DRAFT_TOKENS = 7
 # Prefix score, in natural log, that was lost over the last few tokens.
 FITTING, LOST = 4.0, 20.0

@@ -14,13 +14,13 @@ SHORTEST_PART: Seconds = 20
 
 
 def _own_labels(lattice: Lattice) -> Lattice:
-    """Without the words of the language model that no arc has."""
+    """The same lattice, with only the labels that its arcs use."""
     used, label = np.unique(np.r_[NULL, lattice.label], return_inverse=True)
     return replace(lattice, label=label[1:] - 1, labels=[lattice.labels[n] for n in used[1:]])
 
 
 def join_lattices(lattices: Sequence[Lattice]) -> Lattice:
-    """Each one's last node becomes the next one's first."""
+    """One lattice in which each part's last node is the next one's first."""
     if not lattices:
         whole, real = np.zeros(0, np.int64), np.zeros(0)
         pieces = Pieces(np.zeros(1, np.int64), whole, np.zeros((0, 2)))
@@ -48,7 +48,7 @@ def join_lattices(lattices: Sequence[Lattice]) -> Lattice:
 
 
 def split_lattice(lattice: Lattice) -> list[Lattice]:
-    """Cuts at nodes that every path visits, which changes no posterior."""
+    """The parts between nodes that every path visits, which changes no posterior."""
     nodes = np.arange(len(lattice.times))
     arcs_before = np.searchsorted(lattice.target, nodes, "right")
     lowest_source = np.minimum.accumulate(np.r_[lattice.source, len(nodes)][::-1])[::-1]

@@ -91,8 +91,12 @@ def posterior_table(lattice: Lattice, alignment: Alignment) -> Floats:
 def build_network(
     table: Floats, lattice: Lattice, alignment: Alignment, prune: float = 0.0
 ) -> Network:
-    """The network whose syllables' posteriors are `table`, with the lattice's best path and
-    fragments. A base's pruned tones go to its best one, and each set is then scaled to sum to one.
+    """The network whose syllables' posteriors are `table`, which has a row a set.
+
+    Bases under `prune` are dropped, though a set keeps its best unless it is nearly all empty. Weak
+    tones are folded into their base's best tone. What is left of one becomes the empty arc, and
+    each set is scaled to sum to one. Sets with no syllable left go, unless the lattice's best path
+    runs through them. The lattice supplies that path and the crossing fragments.
     """
     count = len(table)
     toned = table.reshape(count, EMPTY // TONES, TONES)

@@ -68,12 +68,12 @@ class Lattice:
         return np.repeat(np.arange(len(self.source)), np.diff(self.pieces.first))
 
     def best_pieces(self) -> Ints:
-        """Those on the single most probable path."""
+        """The numbers of the pieces on the most probable path."""
         arcs = _best_path(self.source, self.target, self.scores, len(self.times))
         return ranges(self.pieces.first[arcs], np.diff(self.pieces.first)[arcs])
 
     def within(self, beam: float) -> "Lattice":
-        """Only the arcs on a path that is within `beam` of the best."""
+        """The lattice of the arcs on a path that is within `beam` of the best."""
         arcs = np.flatnonzero(self._through(True)[0] > -beam)
         used = np.zeros(len(self.times), bool)
         used[self.source[arcs]] = used[self.target[arcs]] = used[0] = used[-1] = True

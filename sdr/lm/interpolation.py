@@ -7,7 +7,7 @@ from sdr.lm.ngram import IMPOSSIBLE, Level, NgramModel
 
 
 def widened(model: NgramModel, words: list[str]) -> NgramModel:
-    """With more words, which it holds impossible."""
+    """The model with more words, to which it gives no probability."""
     known, added = len(model.words), len(words)
     first = model.levels[0]
     unigrams = Level(
@@ -38,7 +38,7 @@ def _find(model: NgramModel, grams: Ints) -> Ints:
 
 
 def log_probabilities(model: NgramModel, grams: Ints) -> Floats:
-    """Of each row's last word, given the others."""
+    """The log probability of each row's last word, given the others."""
     grams = grams[:, -len(model.levels) :]
     order, places = grams.shape[1], _find(model, grams)
     listed = np.r_[model.levels[order - 1].log_probability, 0][places]
@@ -49,7 +49,7 @@ def log_probabilities(model: NgramModel, grams: Ints) -> Floats:
 
 
 def interpolate(base: NgramModel, topic: NgramModel, share: float) -> NgramModel:
-    """They must have the same words. Listed n-grams are mixed exactly, and the rest back off."""
+    """A mixture of two models of the same words: exact for listed n-grams, else backed off."""
     mixed, size = NgramModel(base.words, []), len(base.words)
     for order in range(1, max(len(base.levels), len(topic.levels)) + 1):
         grams = np.r_[_grams(base, order), _grams(topic, order)]

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sdr.common.arrays import Ints
+from sdr.common.files import written_whole
 from sdr.lm.lexicon import LONGEST_UNIT, Lexicon, pack
 from sdr.lm.ngram import NgramModel
 from sdr.mandarin.syllables import unspell
@@ -23,13 +24,14 @@ class Language:
 
     @classmethod
     def of_pinyin(cls, ngram: NgramModel) -> "Language":
-        """For a model whose words are spelled like `bei3jing1`. Its other words are never heard."""
+        """The language of a model with words like `bei3jing1`. Its other words are never heard."""
         spellings = map(unspell, ngram.words)
         return cls(ngram, pack(s if len(s) <= LONGEST_UNIT else () for s in spellings))
 
     def save(self, path: Path) -> None:
         steps = np.diff(self.keys, prepend=0)
-        np.savez_compressed(path, allow_pickle=False, keys=steps, **self.ngram.arrays())
+        with written_whole(path) as partial, partial.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, keys=steps, **self.ngram.arrays())
 
     @classmethod
     def load(cls, path: Path) -> "Language":

@@ -38,7 +38,7 @@ class Trie(NamedTuple):
 
 @dataclass(frozen=True)
 class NgramModel:
-    """All logarithms are natural."""
+    """A back-off n-gram model. All logarithms are natural."""
 
     words: list[str]
     levels: list[Level]
@@ -61,7 +61,7 @@ class NgramModel:
         return np.concatenate([[0], *columns], dtype=dtype, casting="unsafe")
 
     def log_probability(self, sentence: list[str]) -> float:
-        """Of the words after the first."""
+        """The log probability of the words after the first."""
         numbers = {word: number for number, word in enumerate(self.words)}
         state, total = 1 + numbers[sentence[0]], 0.0
         for word in sentence[1:]:

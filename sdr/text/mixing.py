@@ -30,7 +30,7 @@ class Alternatives(NamedTuple):
 
     position: Ints  # among the text's spoken syllables
     syllable: Ints
-    posterior: Floats  # those of one position sum to one
+    posterior: Floats  # what those of one position leave of one lessens the text's share
 
 
 @dataclass(frozen=True)
