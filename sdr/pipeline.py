@@ -25,7 +25,9 @@ from sdr.text.decoded import decoded_text
 from sdr.text.mixing import Trust, mix
 from sdr.text.tokens import Token, tokens
 
-SILENCE: Frames = 2 * FRAME_RATE  # after a window, as the decoder heard in training
+# Whisper was trained with silence after the speech. Without it, the decoder stops early, and the
+# head gets twice as many single words wrong. A tuned encoder has learned to do without.
+SILENCE: Frames = 2 * FRAME_RATE
 MOST_SAMPLES = 30 * SAMPLE_RATE  # that the encoder takes
 SURELY_MANDARIN = 0.8  # the head's mean top posterior, from which the language is not checked
 DECODER_TRUST = Trust(written=0.42, omitted=0.3)
@@ -110,7 +112,7 @@ class Pipeline:
         return heard
 
     def _features(self, window: Window) -> Floats:
-        silence = SILENCE * FRAME_SAMPLES * self.model.has_second_pass
+        silence = SILENCE * FRAME_SAMPLES * self.model.encoder.suits_decoder
         return self.encoder(np.pad(window.samples, (0, silence))[:MOST_SAMPLES])
 
     def _segments(self, window: Window, features: Floats) -> Segments:
