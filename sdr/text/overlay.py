@@ -10,12 +10,11 @@ import numpy as np
 from sdr.common.arrays import Floats, Ints
 from sdr.lattice.network import EMPTY, Network, Source
 from sdr.mandarin.pieces import TextPiece
-from sdr.mandarin.syllables import TONES
 from sdr.text.align import UNPLACED, align, spoken_syllables
 from sdr.text.excerpts import Excerpt, find_excerpts
 from sdr.text.mixing import OPENING_MARKS, AlignedText, Trust, mix
 from sdr.text.script import Script
-from sdr.text.tokens import Token
+from sdr.text.tokens import Token, characters
 from sdr.text.transcription import Track
 from sdr.text.wording import LABEL, PARAGRAPH_END, PLAIN, Wording
 
@@ -107,15 +106,18 @@ def _punctuated(excerpt: Excerpt, wording: Wording) -> list[TextPiece]:
 
 
 def _agreement(part: Network, pieces: list[TextPiece], places: Ints, trust: Trust) -> Floats:
-    """Each piece's confidence: the least posterior that its toneless syllables will have."""
-    table, confidence = part.dense(), np.ones(len(pieces))
+    """Each piece's confidence: the trust, and more as far as we heard the same characters."""
+    ours, confidence = characters(part.sets), np.ones(len(pieces))
+    sure = part.sets["confidence"].tolist()
     spoken = (
-        (n, syllable) for n, piece in enumerate(pieces) for syllable in spoken_syllables(piece)
+        (number, piece.spoken[n : n + 1])
+        for number, piece in enumerate(pieces)
+        for n in range(len(spoken_syllables(piece)))
     )
-    for (number, syllable), place in zip(spoken, places.tolist(), strict=True):
-        first = syllable - syllable % TONES
-        heard = table[place, first : first + TONES].sum() if place != UNPLACED and first >= 0 else 0
-        confidence[number] = min(confidence[number], trust.written + (1 - trust.written) * heard)
+    for (number, character), place in zip(spoken, places.tolist(), strict=True):
+        agreed = place != UNPLACED and ours[place] == character
+        own = trust.written + (1 - trust.written) * (sure[place] if agreed else 0)
+        confidence[number] = min(confidence[number], own)
     return confidence
 
 
