@@ -141,6 +141,15 @@ class _Catalogue:
         return CatalogueIndex(self._archive, self._every)
 
     @cached_property
+    def _all_text(self) -> str:
+        values = {getattr(recording, name) for recording in self._every for name in TEXT_FIELDS}
+        return "\n".join("".join(words_in(value)) for value in values)
+
+    def may_hold(self, text: str) -> bool:
+        """False if no entry has the text's words in a row. It spares most searches the index."""
+        return "".join(words_in(text)) in self._all_text
+
+    @cached_property
     def _by_day(self) -> dict[str, list[int]]:
         by_day = defaultdict(list)
         for recording in self._every:
@@ -200,9 +209,11 @@ class Filters:
     def mentioning(self, db: Snapshot, text: str) -> Ids:
         """The recordings whose entry holds each of the text's spaced words, in any field."""
         with self._lock:
-            matching = self._current(db).matching
+            catalogue = self._current(db)
+            if not all(map(catalogue.may_hold, text.split())):
+                return Ids()
             found = [
-                Ids().union(*(matching(Filter(name, word)) for name in TEXT_FIELDS))
+                Ids().union(*(catalogue.matching(Filter(name, word)) for name in TEXT_FIELDS))
                 for word in text.split()
                 if words_in(word)
             ]

@@ -90,6 +90,12 @@ def test_catalogue_text_is_found_in_any_field(archive):
     assert only == next(each.id for each in archive.recordings() if each.name == "c")
 
 
+def test_words_that_no_entry_has_need_no_index(archive, monkeypatch):
+    monkeypatch.setattr("indexer.query.filters.CatalogueIndex", None)
+    with archive.database.reading() as db:
+        assert not Filters(archive.folder).mentioning(db, "新闻 台风")
+
+
 def test_a_comma_inside_a_plain_value_stays_in_it():
     assert parse("台风 title:你好,世界").filters == [Filter("title", "你好,世界")]
 
