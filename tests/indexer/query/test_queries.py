@@ -1,4 +1,5 @@
 import contextlib
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +8,10 @@ from hypothesis import strategies as st
 from indexer import Archive, Recipe
 from indexer.query.parsing import parse
 from indexer.query.query import QueryError
-from sdr.mandarin.syllables import BASES
+from sdr.mandarin.hanzi import read_text
+from sdr.mandarin.syllables import BASES, spell
+from sdr.text.tokens import tokens
+from tests.indexer.support import spoken_track, store_tracks
 from tests.support import found, write_lattice
 
 SAID = {
@@ -141,3 +145,21 @@ PIECES = [
 def test_fuzzed_queries_give_hits_or_a_named_fault(archive, text):
     with contextlib.suppress(QueryError):
         assert all(hit.score > 0 and hit.start <= hit.end for hit in archive.search(text, 2))
+
+
+def test_topics_alternatives_and_initials_are_ranked_as_they_are_meant(tmp_path):
+    archive = Archive(tmp_path)
+    texts = {
+        "news": "今天的新闻播完了",
+        "prices": "今年以来多个城市的房价快速上涨",
+        "pieces": "我们在等",
+        "word": "民主党",
+        "name": "这是毛泽东写下的一首诗",
+    }
+    for name, text in texts.items():
+        track = spoken_track(spell(read_text(text)))
+        track.network.sets["character"] = track.network.sets["guess"] = list(map(ord, text))
+        store_tracks(archive, name, replace(track, tokens=tokens(track.network.sets)))
+    assert found(archive, "房价上涨的新闻") == ["prices"]
+    assert set(found(archive, "(房价 OR 新闻 OR 民主党) -今天")) == {"prices", "word"}
+    assert [hit.recording for hit in archive.search("mzd", 3)] == ["name", "word", "pieces"]
