@@ -91,7 +91,8 @@ def like(key: int) -> str:
     example, order = context.stretch(key), _order()
     _, start, end, track = example
     with archive().database.reading() as db:
-        found = archive().search_like(key, start, end, A_PAGE, track, order=order, offset=offset())
+        options = {"order": order, "offset": offset(), "weak": WEAK_HITS}
+        found = archive().search_like(key, start, end, A_PAGE, track, **options)
         words = written(passages.transcript(db, key, track, start, end))
         sections = _sections(found)
     return render_template("like.html", example=example, words=words, order=order, **sections)

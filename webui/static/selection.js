@@ -31,7 +31,11 @@ export function select(stretch) {
 // A selection outlasts the browser's own, which a tap on any button would end.
 document.addEventListener("selectionchange", () => {
   const selection = getSelection();
-  const tokens = selection.isCollapsed ? [] : tokensInRange(selection.getRangeAt(0));
+  if (selection.isCollapsed) return;
+  const range = selection.getRangeAt(0).cloneRange();
+  const last = selection.getRangeAt(selection.rangeCount - 1); // Firefox makes a range of each line
+  range.setEnd(last.endContainer, last.endOffset);
+  const tokens = tokensInRange(range);
   if (tokens.length) select({ start: tokens[0].start, end: tokens.at(-1).end, track: sourceOf(tokens[0].line).track, tokens });
 });
 on("click", "#transcript .text", () => getSelection().isCollapsed && select(null));

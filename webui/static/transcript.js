@@ -64,10 +64,10 @@ export function bookmark(time, track) {
   history.replaceState(null, "", address);
 }
 
-on("click", "#transcript .text", (text) => {
-  const [line, selection] = [text.closest(".line"), getSelection()];
-  if (!selection.isCollapsed || !selection.anchorNode) return;
-  const [tokens, place] = [tokensOf(line), offsetIn(line, selection.anchorNode, selection.anchorOffset)];
+on("click", "#transcript .text", (text, { clientX, clientY }) => {
+  if (!getSelection().isCollapsed) return;
+  const [line, caret] = [text.closest(".line"), document.caretPositionFromPoint?.(clientX, clientY)];
+  const [tokens, place] = [tokensOf(line), caret ? offsetIn(line, caret.offsetNode, caret.offset) : 0];
   play(sourceOf(line), (tokens.find((token) => token.to > place) ?? tokens.at(-1)).start - LEAD_SECONDS);
 });
 

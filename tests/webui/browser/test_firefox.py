@@ -47,10 +47,13 @@ class Firefox:
         nodes = self.call("browsingContext.locateNodes", context=self.tab, locator=locator)["nodes"]
         return {"sharedId": nodes[0]["sharedId"]}
 
-    def click(self, selector):
-        origin = {"type": "element", "element": self.element(selector)}
-        steps = [{"type": "pointerMove", "x": 0, "y": 0, "origin": origin}]
-        steps += [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
+    def click(self, selector, dragging_to=None):
+        def move(selector):
+            origin = {"type": "element", "element": self.element(selector)}
+            return {"type": "pointerMove", "x": 0, "y": 0, "origin": origin}
+
+        down, up = ({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp"))
+        steps = [move(selector), down, move(dragging_to or selector), up]
         mouse = {"type": "pointer", "id": "mouse", "actions": steps}
         self.call("input.performActions", context=self.tab, actions=[mouse])
 
@@ -112,6 +115,9 @@ def test_playing_marking_and_uploading_work_in_firefox(archive, site, firefox, t
     firefox.click(".line:nth-child(2) .text")
     wait_until(firefox.evaluate, f"({SOUNDING})()")
     firefox.wait_for_text(".line[aria-current] .text", "会议讨论了明年的预算")
+    firefox.goto(f"{site}/recordings/1?q=台北 OR 预算")
+    firefox.click(".line:nth-child(1) mark", dragging_to=".line:nth-child(2) mark")
+    firefox.wait_for_text("#selection q", "北开会会议讨论了明年的预")
     firefox.goto(f"{site}/evaluation")
     for name, text in (("queries", "u1\t预算"), ("qrels", "u1 0 a 1\nu1 0 lost 1")):
         (tmp_path / name).write_text(text, "utf-8")

@@ -117,11 +117,15 @@ def test_selected_words_are_played_clipped_drawn_and_found_elsewhere(archive, pa
 
 
 @pytest.mark.parametrize("hand", ["mouse", "touch"])
-def test_a_drag_on_the_waveform_selects_what_its_scale_shows(archive, open_page, hand):
+def test_a_tap_plays_a_word_and_a_drag_selects_what_the_waveforms_scale_shows(
+    archive, open_page, hand
+):
     broadcast(archive, "a", NEWS, seconds=12)
     page = open_page(**PHONE)
     page.goto("/recordings/1")
     expect(page.locator("#waveform text")).to_contain_text(["0:00", "0:05"])
+    page.locator(".line .text").nth(2).tap(position={"x": 45, "y": 15})
+    assert wait_for_sound(page) == pytest.approx(7.28 + 2 * 0.24 - 0.2)  # from its third word
     box = page.locator("#waveform").bounding_box()
     left, right = ({"x": box["x"] + box["width"] * s / 12, "y": box["y"] + 9} for s in (5.08, 6.28))
     if hand == "mouse":

@@ -28,7 +28,7 @@ def site(demo_folder, tmp_path_factory, microphone):
     """The demo's archive, and a microphone that says the one word 人工智能."""
     archive = Archive(shutil.copytree(demo_folder, tmp_path_factory.mktemp("site") / "archive"))
     hit = archive.search("人工智能")[0]
-    speech = read_stretch(demo.AUDIO / f"{hit.recording}.opus", hit.start - 0.1, hit.end + 0.05)
+    speech = read_stretch(demo.AUDIO / f"{hit.recording}.opus", hit.start, hit.end + 0.05)
     write_media(microphone, [np.pad(speech, 12000)], rate=48000)
     with served(create_app(archive)) as address:
         yield address
@@ -44,7 +44,7 @@ def speak(page, button):
 def test_search_by_one_word_through_the_microphone(page):
     page.goto("/")
     speak(page, page.locator("#search").get_by_label("Search by voice"))
-    expect(page.locator("#likely mark").first).to_contain_text("工智能", **HEARING)
+    expect(page.locator("#likely mark").first).to_have_text("人工智能", **HEARING)
 
 
 def test_fill_a_form_through_the_microphone_and_save_only_when_told(page):
