@@ -28,6 +28,7 @@ from sdr.mandarin.words import NAME_TAGS, dictionary_file
 WORDS, PHRASES, CLAUSES, SYLLABLES = 1200, 400, 120, 12
 LISTED_WORDS, LISTED_NAMES, NEAR_MISSES = 900, 900, 500
 HOPELESS, KEPT = 0.003, 0.1  # of occurrences with so low a count a pair, this share is used
+ABSENT_WEIGHT = 0.5  # of a query that the texts lack; one that they hold often weighs less too
 RIDGE, FREE_SLOPES = 0.3, 3
 
 
@@ -73,15 +74,18 @@ def examples(archives, seed=0):
     """The evidence of occurrences, their weights, and their labels by model."""
     texts = {text.characters: text for each in archives for text in each.texts.values()}
     rng, evidence, weights, labels = np.random.default_rng(seed), [], [], []
+    everything = " ".join(texts)
     for query in draw_queries(texts.values(), random.Random(seed)):
         planned = plan(parse(f'"{query}"'))
+        times = everything.count(query)
+        weight = times**-0.5 if times else ABSENT_WEIGHT
         for archive in archives:
             found = spoken_occurrences(planned, archive.arrays)
             hopeless = found["count"] ** (2 / max(len(query), 2)) < HOPELESS
             kept = ~hopeless | (rng.random(len(found)) < KEPT)
             found = found[kept]
             evidence.append(gather(planned, archive.arrays, found))
-            weights.append(np.where(hopeless[kept], 1 / KEPT, 1))
+            weights.append(weight * np.where(hopeless[kept], 1 / KEPT, 1))
             owners, places = archive.arrays.recordings[found["row"]], archive.places[found["first"]]
             bases = list(planned.terms[0].bases)
             for owner, place in zip(owners.tolist(), places.tolist(), strict=True):

@@ -63,6 +63,36 @@ def exhaustively(folder, measurement):
         return measurement(Archive(folder))
 
 
+def answers(archive, queries):
+    """For each query: its total, its first ten counted hits, and every confidence by place."""
+
+    def answer(query):
+        page, every = archive.search(query), archive.all_hits(query).hits.matches
+        ten = [(hit.recording, hit.start) for hit in page if hit.counted]
+        places = every[["recording", "track", "start"]].tolist()
+        sure = dict(zip(places, every["confidence"].tolist(), strict=True))
+        return (None, None, sure) if page.total_is_estimate else (page.total, ten, sure), page.total
+
+    return list(map(answer, queries))
+
+
+def completeness(archive, queries):
+    """How the answers compare with those of scoring every passage."""
+    ours = answers(archive, queries)
+    true = exhaustively(archive.folder, partial(answers, queries=queries))
+    same, omitted, errors = 0, [0.0], [0.0]
+    for ((total, ten, found), stated), ((_, true_ten, every), _) in zip(ours, true, strict=True):
+        same += found == every and (total is None or (total, ten) == (len(every), true_ten))
+        omitted += [every[place] for place in every.keys() - found.keys()]
+        errors += [abs(stated / len(every) - 1)] if total is None else []
+    hits = sum(len(every) for (_, _, every), _ in true)
+    return {
+        "queries whose total and lists equal exhaustive scoring": f"{same} of {len(queries)}",
+        "likely hits omitted; the surest": f"{len(omitted) - 1} of {hits:,}; {max(omitted):.2f}",
+        "totals estimated; the worst error": f"{len(errors) - 1}; {max(errors):.0%}",
+    }
+
+
 def query_kinds(simulation, queries):
     starts = np.random.default_rng(0).integers(len(simulation.syllables) - 20, size=30)
     drawn = [[BASES[s // TONES] for s in simulation.syllables[n : n + 16]] for n in starts]
@@ -158,6 +188,8 @@ def main(data, sizes, peers, peers_at, exhaustive_at, work):
         }
         for kind, each in kinds.items():
             rows[f"search, {kind}, ms"] = milliseconds(archive.search, each)
+        uncounted = partial(archive.search, count=False)
+        rows[f"search, {MIXED}, with no total, ms"] = milliseconds(uncounted, kinds[MIXED])
         rows |= through_processes(archive, kinds[MIXED][::2] + kinds["with filters"][::2])
         simulated = simulation.relevant(hanzi, hours)
         qrels = {key: planted[key] | simulated[key] for key in queries}
@@ -166,6 +198,7 @@ def main(data, sizes, peers, peers_at, exhaustive_at, work):
         rows["MAP of the ten hits"] = top_ten(archive)
         if hours == exhaustive_at:
             rows["the same, scoring every passage"] = exhaustively(archive.folder, top_ten)
+            rows |= completeness(archive, [*hanzi.values(), *kinds[MIXED]])
         rows |= export_and_import(archive)
         if hours == peers_at:
             for name in peers:

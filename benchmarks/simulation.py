@@ -1,68 +1,86 @@
 """Simulated archives: real and generated text, spoken in the sets that real speech gave."""
 
 import shutil
-from difflib import SequenceMatcher
+from unittest.mock import patch
 
 import numba
 import numpy as np
 
 from benchmarks.common import CONDITIONS, indexed
+from benchmarks.truth import AlignedArchive, read_utterances
 from corpora.text import read_texts
 from indexer import Archive
-from indexer.evaluation.recognition_error import read_transcripts
 from indexer.index import merging
 from indexer.ingest.batch import POSTINGS_EVERY
-from indexer.store import tracks
+from indexer.store import token_coding, tracks
 from indexer.store.recordings import Recording
-from sdr.common.tables import read_file
 from sdr.common.time import FRAME_RATE
 from sdr.lattice.lattice import ranges
 from sdr.lattice.network import CROSSING, EMPTY, Network
 from sdr.lm.lexicon import BREAK, unpack
 from sdr.lm.ngram import ROOT, advance
-from sdr.mandarin.hanzi import read_text
 from sdr.mandarin.syllables import BASES, TONES
 from sdr.model import WORDS, Model
-from sdr.text.tokens import tokens
 from sdr.text.transcription import Track
 
 BLOCK, BLOCKS_AN_HOUR = 100, 144  # syllables of running text; four syllables a second
 
 
 class Confusions:
-    """A real archive's sets, filed under the syllable that was truly said."""
+    """A real archive's sets, filed under the toneless syllable that was truly said."""
 
     def __init__(self, archive, truth):
-        networks = {name: archive.network(name) for name in truth}
-        self.network, owners = Network.join(list(networks.values())), []
-        for name, network in networks.items():
-            spoken, true = (
-                np.flatnonzero(network.sets["said"] != EMPTY),
-                np.array(read_text(truth[name])) // TONES,
-            )
-            owner = np.full(len(network), len(BASES))  # sets that stand for no syllable
-            matcher = SequenceMatcher(
-                None, (network.sets["said"][spoken] // TONES).tolist(), true.tolist(), False
-            )
-            for _, a, b, c, d in matcher.get_opcodes():
-                size = min(b - a, d - c)
-                owner[spoken[a : a + size]] = true[c : c + size]
-            owners.append(owner)
-        owner = np.concatenate(owners)
-        self.order, self.counts = np.argsort(owner), np.bincount(owner, minlength=len(BASES) + 1)
+        aligned = AlignedArchive(archive, truth)
+        bounds, numbers = (
+            aligned.arrays.bounds,
+            list(dict.fromkeys(aligned.arrays.recordings.tolist())),
+        )
+        self.network = Network.join([archive.network(number) for number in numbers])
+        self.true_syllables = np.full(len(self.network), EMPTY)  # for sets that stand for none
+        self.true_characters = np.zeros(len(self.network), int)
+        owners = np.repeat(aligned.arrays.recordings, bounds[:, 1] - bounds[:, 0])
+        steps = ranges(bounds[:, 0], bounds[:, 1] - bounds[:, 0])
+        for number in numbers:
+            own, text = (owners == number) & aligned.paired[steps], aligned.texts[number]
+            self.true_syllables[own] = text.syllables[aligned.places[steps[own]]]
+            self.true_characters[own] = code_points(text.characters)[aligned.places[steps[own]]]
+        bases = self.true_syllables // TONES
+        self.order, self.counts = np.argsort(bases), np.bincount(bases, minlength=len(BASES) + 1)
         self.starts, self.offsets = self.counts.cumsum() - self.counts, self.network.offsets
         self.spurious = self.counts[-1] / self.counts[:-1].sum()
 
-    def network_of(self, syllables, rng):
+    def network_of(self, syllables, characters, rng):
+        """Each set is as right or wrong about the tone and the character as it really was."""
         extra = np.flatnonzero(rng.random(len(syllables)) < self.spurious)
-        bases = np.insert(syllables // TONES, extra, len(BASES))
-        bases = bases[self.counts[bases] > 0]  # a syllable that the real speech never has is lost
+        syllables, characters = np.insert(syllables, extra, EMPTY), np.insert(characters, extra, 0)
+        known = self.counts[syllables // TONES] > 0  # one that the real speech never has is lost
+        syllables, characters = syllables[known], characters[known]
+        bases = syllables // TONES
         chosen = self.order[self.starts[bases] + rng.integers(self.counts[bases])]
         sets = self.network.sets[chosen]
         sets["start"] = np.arange(len(sets)) * 3600 * FRAME_RATE // len(sets)
-        sets["end"] = sets["start"] + 5
+        sets["end"], sets["opens"] = sets["start"] + 5, False
         arcs = self.network.arcs[ranges(self.offsets[chosen], sets["size"])]
+        tones = np.array([self.true_syllables[chosen], syllables]) % TONES
+        arcs["syllable"] = _swapped(arcs["syllable"], *np.repeat(tones, sets["size"], 1))
+        for name in ("said", "path"):
+            sets[name] = _swapped(sets[name], *tones)
+        for name in ("character", "guess"):
+            sets[name] = np.where(
+                sets[name] == self.true_characters[chosen], characters, sets[name]
+            )
         return Network(sets, arcs, np.zeros(0, CROSSING))
+
+
+def _swapped(syllables, one, other):
+    """With two tones exchanged."""
+    tones = syllables % TONES
+    change = (other - one) * ((tones == one).astype(int) - (tones == other))
+    return syllables + change * (syllables < EMPTY)
+
+
+def code_points(text):
+    return np.frombuffer(text.encode("utf-32-le"), "<u4").clip(max=0xFFFD)
 
 
 @numba.njit
@@ -98,7 +116,7 @@ class Simulation:
 
     def __init__(self, data, work):
         folder, text = data / "archive", read_texts(sorted((data / "text").iterdir()))
-        truth = read_transcripts(read_file(folder / "utterances.tsv"), "")
+        truth = read_utterances(folder / "utterances.tsv")[0]
         self.real = [indexed(folder / name, work / name, work) for name in CONDITIONS]
         self.confusions = [Confusions(archive, truth) for archive in self.real]
         written, syllables = text.tokens[text.tokens != BREAK], text.syllables()[0]
@@ -117,15 +135,19 @@ class Simulation:
         )
 
     def add_hour(self, archive, hour):
-        said = self.syllables[ranges(self.blocks(hour) * BLOCK, np.full(BLOCKS_AN_HOUR, BLOCK))]
-        network = self.confusions[hour % 2].network_of(said, np.random.default_rng([hour, 1]))
+        firsts = self.blocks(hour) * BLOCK
+        said = self.syllables[ranges(firsts, np.full(BLOCKS_AN_HOUR, BLOCK))]
+        written = code_points("".join(self.characters[n : n + BLOCK] for n in firsts.tolist()))
+        rng = np.random.default_rng([hour, 1])
+        network = self.confusions[hour % 2].network_of(said, written, rng)
         date = str(np.datetime64("2024-01-01") + hour // 24)
         facts = (b"", b"", 0, 0, "", "simulated", "{}", 3600, 3600, 1, 0, "[]")
         recording = Recording(
             0, f"simulated{hour}", *facts, programme=f"show{hour % 24}", date=date
         )
-        with archive.database.writing() as db:
-            tracks.save(db, recording, [Track(network, tokens(network.sets), 3600, 1)])
+        # The transcript is the one that the sets imply, whose stored form is empty.
+        with archive.database.writing() as db, patch.object(token_coding, "encode", lambda *_: b""):
+            tracks.save(db, recording, [Track(network, [], 3600, 1)])
         merging.update(archive.database, POSTINGS_EVERY)
 
     def relevant(self, queries, hours):

@@ -9,8 +9,8 @@ from sdr.mandarin.pinyin import ANY_TONE
 from sdr.mandarin.syllables import BASE_NUMBERS, FINAL_OF, FINALS, INITIAL_OF, INITIALS, TONES
 
 # Each factor is for one half of a syllable. The two halves multiply.
-ACCENT, NEAR, FAR = 0.03, 0.003, 0.0005
-UNRELATED = 1e-5  # no two syllables count for less
+ACCENT, NEAR, FAR = 0.03, 0.001, 0.0001
+UNRELATED = 2e-6  # no two syllables count for less
 OTHER_TONE, NEUTRAL_TONE = 0.05, 0.6
 
 # Groups of like sounds; `_` is no initial.

@@ -13,7 +13,7 @@ from sdr.common.arrays import Floats, Ints
 from sdr.lattice.network import EMPTY
 from sdr.mandarin.pinyin import ANY_TONE, Reading
 
-MISSED = 3e-5  # a syllable of the query that was not heard
+MISSED = 3e-6  # a syllable of the query that was not heard
 INSERTED = 1e-3  # a syllable heard inside the phrase that is not in the query
 # Weights in the query's vector, before idf. Words share theirs by their weights in the phrase.
 BOOSTS = {Role.PHRASE: 1.0, Role.QUOTED: 1.0, Role.WORD: 0.7, Role.TOPIC: 0.7, Role.EXCLUDED: 0.0}

@@ -26,6 +26,7 @@ FAINT = 0.02  # the expected count below which a pair of syllables is as good as
 CERTAIN = 0.6  # in a passage less certain than this, the speech may not be Mandarin at all
 USUAL_STEP, LONG_STEP = 0.4, 0.9  # seconds from one syllable's start to the next's
 SURE_WORD = 0.9  # the transcript's confidence
+OTHER_TONES = 0.06  # what is left of a count where a syllable surely has another tone
 CLEAR_STRADDLE = 4.0  # natural log
 HOMOPHONES = 3  # syllables; longer phrases hardly have any
 RULES = 1  # raised whenever the same evidence and weights would give other confidences
@@ -78,14 +79,16 @@ def features(evidence: np.ndarray, model: str) -> dict[str, Floats]:
         "log count": heard / np.sqrt(size),
         "log count a syllable": heard / size,
         "posterior a syllable": np.exp(heard / size),
-        "transcript's syllables": said,
+        "near certainty": -np.log(1.01 - np.exp(heard)),
+        "passage's certainty": evidence["certainty"] - 1,
+        "log count a syllable, times that": heard / size * evidence["certainty"],
         "no sure other syllables": -evidence["sure"] * (said < 1),
         "no pause": -short * (evidence["pause"] - USUAL_STEP).clip(0, 1),
         "listed word": (said == 1) * evidence["listed"] * (size > 1),
     }
     if model != SOUND:
         found["no punctuation"] = -short * evidence["punctuated"]
-        found["no straddle"] = -short * np.log1p(evidence["straddle"].clip(0))
+        found["no straddle"] = -short * np.log1p(evidence["straddle"].clip(0)) * (said == 1)
     if model == CHARACTERS:
         other = evidence["written"] < 1
         found |= {
@@ -93,6 +96,7 @@ def features(evidence: np.ndarray, model: str) -> dict[str, Floats]:
             "transcript's characters": evidence["written"],
             "first pass's characters": evidence["guessed"],
             "not written otherwise": -short * other,
+            "sure of these characters": ~other * evidence["sure"],
             "no sure other characters": -short * other * evidence["sure"],
             "no rival": -evidence["rivalry"].clip(-5, 12) * other,
             "rarity": short * (evidence["rarity"] - 12),
@@ -114,6 +118,13 @@ def _weight_table(model: str) -> tuple[list[str], Floats]:
     return names, np.array([[own[kind][name] for name in names] for kind in (FIRST_PASS, MIXED)])
 
 
+def _is_faint(evidence: np.ndarray) -> Ints:
+    """Whether too little of it was heard for the postings to list its passage as possible."""
+    spare = spare_pairs(evidence["shortest"])
+    few_misheard = (spare > 0) & (evidence["syllables"] * (1 - evidence["said"]) < spare + 0.5)
+    return (evidence["count"] < least_count(evidence["shortest"])) & ~few_misheard
+
+
 def _held_back(chances: Floats, flags: Ints) -> Floats:
     """Where a flag is set, the chance is kept below LIKELY, in the same order."""
     return np.where(
@@ -130,7 +141,8 @@ def _as_written(evidence: np.ndarray, modelled: Floats, sound: Floats) -> Floats
     """
     short, exact = evidence["syllables"] <= HOMOPHONES, evidence["written"] == 1
     certain = evidence["given"] & exact
-    other_word = ~exact & (evidence["listed"] | evidence["given"]) & (evidence["sure"] >= SURE_WORD)
+    sure = (evidence["sure"] >= SURE_WORD) | (evidence["tones"] < OTHER_TONES)
+    other_word = ~exact & (evidence["listed"] | evidence["given"]) & sure
     paused = evidence["pause"] > LONG_STEP
     cut = (evidence["straddle"] > CLEAR_STRADDLE) | evidence["punctuated"]
     doubted = short & (other_word | (paused | cut & ~exact) & ~certain)
@@ -140,7 +152,7 @@ def _as_written(evidence: np.ndarray, modelled: Floats, sound: Floats) -> Floats
 
 def confidences(evidence: np.ndarray) -> Confidences:
     """The models' probabilities, within the rules that hold whatever the weights are."""
-    spelled, faint = evidence["spelled"], evidence["count"] < least_count(evidence["shortest"])
+    spelled, faint = evidence["spelled"], _is_faint(evidence)
     inputs = features(evidence, CHARACTERS if spelled.any() else WORD)
     typed = ranked = sound = _held_back(_probability(evidence, inputs, SOUND), faint)
     if not spelled.all():

@@ -24,6 +24,8 @@ from sdr.lattice.network import EMPTY, Source
 FITTING = 0.25  # the weight from which a syllable is one that the query asks for
 NEIGHBOURS = LONGEST_WORD - 1  # characters on each side, which could share a word with a match
 SCRIPT, PERSON = int(Source.SCRIPT), int(Source.PERSON)
+# Characters that stand for one spoken word, as variant and usual form.
+SAME_WORDS = tuple((ord(a), ord(b)) for a, b in ("两二", "幺一", "她他", "它他"))
 
 EVIDENCE = np.dtype(
     [
@@ -128,13 +130,21 @@ def _of_sounds(
 
 
 @compiled
+def _usual(character: int) -> int:
+    for variant, usual in SAME_WORDS:
+        if character == variant:
+            return usual
+    return character
+
+
+@compiled
 def _shared(text: Ints, spelling: Ints) -> float:
     """The length of their longest common subsequence, as a share of the longer."""
     lengths = np.zeros(len(spelling) + 1, np.int64)
     for character in text:
         diagonal = 0
         for place in range(len(spelling)):
-            longer = diagonal + (character == spelling[place])
+            longer = diagonal + (_usual(character) == _usual(spelling[place]))
             diagonal = lengths[place + 1]
             lengths[place + 1] = max(longer, diagonal, lengths[place])
     return lengths[-1] / max(len(text), len(spelling))

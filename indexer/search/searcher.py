@@ -55,11 +55,9 @@ class Searcher:
         self._opening = threading.RLock()
 
     def search(
-        self, query: str | Query, options: SearchOptions, scanning: ScanMaker = Scan, *old: int
+        self, query: str | Query, options: SearchOptions, scanning: ScanMaker = Scan
     ) -> Results:
         """A page of hits."""
-        if old:  # until its callers have moved
-            options, scanning = SearchOptions(options, scanning, *old), Scan  # type: ignore
         with self.database.reading() as db:
             query = self.parse(db, query) if isinstance(query, str) else query
             if query.only_filters:

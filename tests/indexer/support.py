@@ -8,8 +8,11 @@ from indexer.store.passage_coding import cut, restore
 from indexer.store.passages import PassageRow
 from indexer.store.recordings import Recording
 from sdr.lattice.confusion import collapse
-from sdr.lattice.network import ARC, CROSSING, SET, Network
-from sdr.mandarin.syllables import NAMES, NUMBERS, TONES
+from sdr.lattice.network import ARC, CROSSING, SET, Network, Source
+from sdr.mandarin.pieces import read_pieces
+from sdr.mandarin.syllables import NAMES, NUMBERS, TONES, spell
+from sdr.text.align import FOREIGN, spoken_syllables
+from sdr.text.mixing import AlignedText, Trust, mix
 from sdr.text.tokens import tokens
 from sdr.text.transcription import Track
 from tests.support import (
@@ -32,14 +35,23 @@ def chatter(seed, count):
 
 
 def spoken_track(text, pace=6, **facts):
-    """A track that is sure of each syllable of spaced pinyin, written as 字."""
+    """A track that is sure of each syllable of spaced pinyin, and writes it, unsurely, as 字."""
     said = [NUMBERS[name] for name in text.split()]
     sets, arcs = np.zeros(len(said), SET), np.ones(len(said), ARC)
     sets["start"] = np.arange(len(said)) * pace
-    sets["end"], sets["size"], sets["confidence"] = sets["start"] + 5, 1, 1
+    sets["end"], sets["size"], sets["confidence"] = sets["start"] + 5, 1, 0.4
     sets["path"] = sets["said"] = arcs["syllable"] = said
     sets["character"] = sets["guess"] = ord("字")
     return Track(Network(sets, arcs, np.zeros(0, CROSSING)), tokens(sets), 9.0, 0.9, **facts)
+
+
+def written_track(text, source=Source.SECOND_PASS, speaker="", pace=6):
+    """A track that is sure of a text, with its punctuation, numbers and Latin words."""
+    pieces = read_pieces(text)
+    said = [s if s != FOREIGN else 0 for piece in pieces for s in spoken_syllables(piece)]
+    heard = spoken_track(spell(said), pace).network
+    aligned = AlignedText(pieces, np.arange(len(said)), source, speaker=speaker)
+    return Track(*mix(heard, aligned, Trust(0.5, 0.5)), 9.0, 0.9)
 
 
 def store_tracks(archive, name, *own):
