@@ -23,6 +23,7 @@ from indexer.evaluation.measures import measure
 from indexer.index import merging
 from indexer.store import passages
 from indexer.store.passage_coding import STORED_SET
+from sdr.common.time import seconds
 from sdr.lattice.network import EMPTY
 from sdr.mandarin.syllables import BASES, TONES
 
@@ -63,33 +64,29 @@ def exhaustively(folder, measurement):
         return measurement(Archive(folder))
 
 
-def answers(archive, queries):
-    """For each query: its total, its first ten counted hits, and every confidence by place."""
-
-    def answer(query):
-        page, every = archive.search(query), archive.all_hits(query).hits.matches
-        ten = [(hit.recording, hit.start) for hit in page if hit.counted]
-        places = every[["recording", "track", "start"]].tolist()
-        sure = dict(zip(places, every["confidence"].tolist(), strict=True))
-        return (None, None, sure) if page.total_is_estimate else (page.total, ten, sure), page.total
-
-    return list(map(answer, queries))
+def likely_hits(archive, queries):
+    """For each query, best first: the confidence of each counted hit, by recording and start."""
+    every = (archive.all_hits(query).hits.matches for query in queries)
+    rows = (matches[["recording", "start", "confidence"]].tolist() for matches in every)
+    return [{(number, seconds(start)): sure for number, start, sure in own} for own in rows]
 
 
 def completeness(archive, queries):
-    """How the answers compare with those of scoring every passage."""
-    ours = answers(archive, queries)
-    true = exhaustively(archive.folder, partial(answers, queries=queries))
-    same, omitted, errors = 0, [0.0], [0.0]
-    for ((total, ten, found), stated), ((_, true_ten, every), _) in zip(ours, true, strict=True):
-        same += found == every and (total is None or (total, ten) == (len(every), true_ten))
-        omitted += [every[place] for place in every.keys() - found.keys()]
-        errors += [abs(stated / len(every) - 1)] if total is None else []
-    hits = sum(len(every) for (_, _, every), _ in true)
+    """How totals, first pages and whole lists compare with those of scoring every passage."""
+    truth = exhaustively(archive.folder, partial(likely_hits, queries=queries))
+    same, omitted, errors = 0, [], []
+    for query, found, true in zip(queries, likely_hits(archive, queries), truth, strict=True):
+        page = archive.search(query)
+        ten = [(hit.recording_id, hit.start) for hit in page if hit.counted]
+        same_page = page.total_is_estimate or (page.total, ten) == (len(true), list(true)[:10])
+        same += same_page and list(found) == list(true)
+        omitted += [true[place] for place in true.keys() - found.keys()]
+        errors += [abs(page.total / len(true) - 1)] if page.total_is_estimate else []
+    hits, surest, worst = sum(map(len, truth)), max(omitted, default=0), max(errors, default=0)
     return {
         "queries whose total and lists equal exhaustive scoring": f"{same} of {len(queries)}",
-        "likely hits omitted; the surest": f"{len(omitted) - 1} of {hits:,}; {max(omitted):.2f}",
-        "totals estimated; the worst error": f"{len(errors) - 1}; {max(errors):.0%}",
+        "likely hits omitted; the surest": f"{len(omitted)} of {hits:,}; {surest:.2f}",
+        "totals estimated; the worst error": f"{len(errors)}; {worst:.0%}",
     }
 
 
@@ -180,8 +177,8 @@ def main(data, sizes, peers, peers_at, exhaustive_at, work):
     shutil.rmtree(scratch, ignore_errors=True)
     archive, built, building = simulation.planted(scratch / "archive"), 0, 0.0
     for hours in sorted(sizes):
-        seconds, megabytes = build(archive, simulation, range(built, hours))
-        built, building = hours, building + seconds
+        taken, megabytes = build(archive, simulation, range(built, hours))
+        built, building = hours, building + taken
         rows = {
             "build, s / private MB added": f"{building:.0f} / {megabytes:.0f}",
             "MB an hour": f"{archive.status()['bytes'] / 1e6 / hours:.2f}",
@@ -212,8 +209,8 @@ def main(data, sizes, peers, peers_at, exhaustive_at, work):
             archive.remove(map(str, hour))
         title = f"{hours:,} simulated hours; times are median / 95th percentile"
         table(title, ["", ""], rows.items())
-    seconds = unchanged_files(folder / "clean/d000.opus", scratch)
-    print(f"\nA run over {UNCHANGED_FILES:,} unchanged files takes {seconds:.1f} s.")
+    taken = unchanged_files(folder / "clean/d000.opus", scratch)
+    print(f"\nA run over {UNCHANGED_FILES:,} unchanged files takes {taken:.1f} s.")
     shutil.rmtree(scratch)
 
 

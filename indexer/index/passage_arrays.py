@@ -4,7 +4,7 @@ A step is a confusion set, or one syllable of a lattice. Networks, lattices and 
 all take this form, so they are ranked by the same code.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -102,10 +102,22 @@ def load_all(db: Snapshot) -> PassageArrays:
     return of_passages(list(stored_passages.every(db)))
 
 
-def load(db: Snapshot, wanted: Ints, run_on: int) -> PassageArrays:
-    """The passages with these ids, each with `run_on` sets of the next."""
-    rows = stored_passages.with_ids(db, wanted.tolist() + (wanted + 1).tolist())
-    return of_passages(list(rows), wanted, run_on)
+def load(
+    db: Snapshot, wanted: Ints, run_on: int, goes_on: Callable[[PassageArrays], Ints] | None = None
+) -> PassageArrays:
+    """The passages with these ids, each with `run_on` sets of the next.
+
+    `goes_on` saves reading: given the passages alone, it flags those that need their next.
+    """
+    rows = list(stored_passages.with_ids(db, wanted.tolist()))
+    continued = wanted
+    if goes_on:
+        alone = of_passages(rows)
+        continued = alone.passages[goes_on(alone)]
+        if not len(continued):
+            return alone
+    rows += stored_passages.with_ids(db, list({*(continued + 1).tolist()} - {*wanted.tolist()}))
+    return of_passages(sorted(rows), wanted, run_on)
 
 
 @compiled

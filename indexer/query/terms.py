@@ -15,6 +15,7 @@ from sdr.mandarin.pinyin import ANY_TONE, Reading
 
 MISSED = 3e-6  # a syllable of the query that was not heard
 INSERTED = 1e-3  # a syllable heard inside the phrase that is not in the query
+SHORT = 4  # syllables
 # Weights in the query's vector, before idf. Words share theirs by their weights in the phrase.
 BOOSTS = {Role.PHRASE: 1.0, Role.QUOTED: 1.0, Role.WORD: 0.7, Role.TOPIC: 0.7, Role.EXCLUDED: 0.0}
 
@@ -44,6 +45,12 @@ class Plan:
     def nodes(self) -> Ints:
         """A row a span: its first and last."""
         return np.array([(span.low, span.high) for span in self.spans], np.int64).reshape(-1, 2)
+
+    @property
+    def is_short(self) -> bool:
+        """Whether each term has a few syllables, none of which may be left out."""
+        whole = all(term.shortest == len(term.bases) <= SHORT for term in self.terms)
+        return whole and not self.query.looping
 
     @property
     def run_on(self) -> int:

@@ -36,7 +36,7 @@ from sdr.common.arrays import Floats, Ints
 
 ABSENT = 1 << 17  # the cost of a pair that is not there; more than all others together
 NOISE = 2e-6  # an expected count that is worth nothing
-SLACK = 0.3  # on a count, since a pair's may be spread over several readings
+SLACK = 0.5  # on a count, since a pair's may be spread over several readings
 FEW_READINGS = 16  # of a pair; with more, like sounds are not looked up
 LONG_PHRASE = 6  # syllables; a longer one may begin before the passage that holds most of it
 

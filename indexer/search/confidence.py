@@ -58,7 +58,7 @@ def spare_pairs(syllables: Ints | int) -> Ints:
 def least_count(syllables: Ints | int) -> Floats:
     """The expected count below which no hit is likely. It lets postings find all that are."""
     return np.choose(
-        np.minimum(syllables, 3) - 1, [0.3, 0.08, FAINT ** (1 + spare_pairs(syllables))]
+        np.minimum(syllables, 3) - 1, [0.3, 0.12, FAINT ** (1 + spare_pairs(syllables))]
     )
 
 

@@ -13,6 +13,7 @@ from indexer.search.word_costs import (
     UNLISTED,
     cheapest,
     cheapest_around,
+    is_name,
     word_costs,
     word_table,
 )
@@ -41,6 +42,7 @@ EVIDENCE = np.dtype(
         ("first_pass", "?"),  # whether no other text has been mixed in
         ("given", "?"),  # whether all of it is from a script or a person
         ("listed", "?"),  # whether the transcript's characters are one word of the dictionary
+        ("name", "?"),  # and whether that is a name
         ("straddle", "f8"),  # the cost of not cutting through a word at either end
         # The rest are for terms that were typed in characters.
         ("spelled", "?"),
@@ -201,6 +203,7 @@ def _of_characters(
         costs = word_costs(table, np.concatenate((before, text, after)))
         as_written = cheapest(costs, 0, len(costs))
         own["listed"] = costs[start, len(text)] < UNLISTED
+        own["name"] = is_name(table, text)
         own["straddle"] = (
             cheapest_around(costs, start, end, cheapest(costs, start, end)) - as_written
         )

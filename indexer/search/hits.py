@@ -1,7 +1,9 @@
 """A hit: where the query was said, and what the transcript has there."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from indexer.store.snapshot import Snapshot
 from sdr.common.time import Frames, Seconds, seconds
 from sdr.text.tokens import Token
 
-SLOW_PACE: Seconds = 0.4  # a character; context is looked for as far as this would take
+USUAL_PACE, SLOW_PACE = 0.25, 0.6  # seconds a character, for how far context is looked for
 LONGEST_TOKEN: Seconds = 4  # a number that holds a match may have begun this long before it
 
 
@@ -62,10 +64,8 @@ def make_hits(db: Snapshot, catalogue: Catalogue, matches: np.ndarray, context: 
 
 def _hit(db: Snapshot, recording: Recording, match: tuple[Any, ...], context: int) -> Hit:
     _, track, first, last, score, confidence, sound, mark = match
-    start, end, reach = seconds(first), seconds(last), LONGEST_TOKEN + context * SLOW_PACE
-    tokens = passages.transcript(db, recording.id, track, start - reach, end + reach)
-    left, inside, right = _parted(tokens, first, last)
-    left, right = _filling(left[::-1], context)[::-1], _filling(right, context)
+    start, end = seconds(first), seconds(last)
+    left, inside, right = _around(db, recording.id, track, first, last, context)
     before, words, after = map(_written, (left, inside, right))
     if inside:  # the marks at its ends are no part of what matched
         opening, closing = inside[0].opening, inside[-1].closing
@@ -101,17 +101,31 @@ def _hit(db: Snapshot, recording: Recording, match: tuple[Any, ...], context: in
 def _parted(tokens: list[Token], start: Frames, end: Frames) -> tuple[list[Token], ...]:
     """The tokens before, in and after a stretch. A number or a Latin word is never cut."""
 
-    def reaches_in(token: Token) -> int:
-        """How far it must overlap the stretch, in half frames."""
-        length = token.end_frame - token.start_frame
-        return min(length // max(len(token.syllables), 1), end - start)
+    def lies_in(token: Token) -> bool:
+        """Whether more than half of a syllable of it does, or of the stretch."""
+        syllable = (token.end_frame - token.start_frame) / max(len(token.syllables), 1)
+        overlap = min(token.end_frame, end) - max(token.start_frame, start)
+        return 2 * overlap > min(syllable, end - start)
 
-    first = sum(
-        t.start_frame < start and 2 * (t.end_frame - start) <= reaches_in(t) for t in tokens
-    )
-    after = sum(t.end_frame > end and 2 * (end - t.start_frame) <= reaches_in(t) for t in tokens)
-    last = max(len(tokens) - after, first)
+    first = bisect_left(tokens, start, key=attrgetter("start_frame"))
+    last = max(bisect_left(tokens, end, key=attrgetter("start_frame")), first)
+    first -= first > 0 and lies_in(tokens[first - 1])
+    last -= last > first + 1 and not lies_in(tokens[last - 1])
     return tokens[:first], tokens[first:last], tokens[last:]
+
+
+def _around(
+    db: Snapshot, recording: int, track: int, first: Frames, last: Frames, context: int
+) -> tuple[list[Token], ...]:
+    """As `_parted`, with `context` characters on each side unless a long silence comes first."""
+    for reach in (1 + context * USUAL_PACE, LONGEST_TOKEN + context * SLOW_PACE):
+        start, end = seconds(first) - reach, seconds(last) + reach
+        left, inside, right = _parted(
+            passages.transcript(db, recording, track, start, end), first, last
+        )
+        if inside and min(len(left), len(right)) >= context:
+            break
+    return _filling(left[::-1], context)[::-1], inside, _filling(right, context)
 
 
 def _filling(tokens: Sequence[Token], characters: int) -> list[Token]:

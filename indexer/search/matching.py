@@ -6,6 +6,7 @@ from indexer.index.passage_arrays import Steps, arcs_of
 from indexer.query.pattern import Pattern
 from sdr.common.arrays import Floats, Ints
 from sdr.common.compiled import compiled
+from sdr.lattice.network import EMPTY
 
 # `row` is the passage's in its arrays, and `first` and `last` are steps.
 OCCURRENCE = np.dtype(
@@ -137,3 +138,20 @@ def occurrences(
         each["row"], each["term"], each["count"] = row, term, count
         each["first"], each["last"] = first, last
     return table
+
+
+@compiled
+def begun_near_the_end(
+    steps: Steps, bounds: Ints, openers: Floats, syllables: float, least: float
+) -> Ints:
+    """For each passage: whether `openers`, a weight a syllable, reach `least` in its last few."""
+    begun = np.zeros(len(bounds), np.bool_)
+    for row in range(len(bounds)):
+        step, spoken, weight = bounds[row, 1], 0.0, 0.0
+        while step > bounds[row, 0] and spoken < syllables:
+            step -= 1
+            for arc in arcs_of(steps.first_arc, step):
+                weight += steps.posterior[arc] * openers[steps.syllable[arc]]
+                spoken += steps.posterior[arc] * (steps.syllable[arc] != EMPTY)
+        begun[row] = weight >= least
+    return begun

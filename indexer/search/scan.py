@@ -10,9 +10,12 @@ from indexer.index import passage_arrays
 from indexer.index.passage_arrays import PassageArrays
 from indexer.index.reader import IndexReader
 from indexer.query.query import LatinTerm
-from indexer.query.terms import Plan
+from indexer.query.terms import SHORT, Plan
 from indexer.search.candidates import Candidates
+from indexer.search.confidence import FAINT
+from indexer.search.evidence import NEIGHBOURS
 from indexer.search.matches import joined
+from indexer.search.matching import begun_near_the_end
 from indexer.search.scope import Scope
 from indexer.search.scoring import FOUND, query_vector, score_matches, tf
 from indexer.search.sieves import Sieve
@@ -106,7 +109,16 @@ class Scan:
             return
         ordered = np.sort(passages)
         for first in range(0, len(ordered), CHUNK):
-            yield passage_arrays.load(self.db, ordered[first : first + CHUNK], self.plan.run_on)
+            chunk = ordered[first : first + CHUNK]
+            goes_on = self._goes_on if self.plan.is_short else None
+            yield passage_arrays.load(self.db, chunk, self.plan.run_on, goes_on)
+
+    def _goes_on(self, arrays: PassageArrays) -> Ints:
+        """Whether a match, or the neighbours that judge it, may reach into the next passage."""
+        pattern = self.plan.pattern
+        opening = np.flatnonzero(np.isin(pattern.source, self.plan.nodes[:, 0]))
+        openers, reach = pattern.weights[:, opening].max(1, initial=0), SHORT + NEIGHBOURS + 1
+        return begun_near_the_end(arrays.steps, arrays.bounds, openers, reach, FAINT / 4)
 
     @cached_property
     def _guesses(self) -> Floats:

@@ -19,7 +19,9 @@ from sdr.common.arrays import Floats, Ints
 from sdr.common.time import FRAME_RATE, Frames
 
 NEARBY: Frames = 2 * FRAME_RATE  # a hit of several words covers those that lie this close
-NO_WORD = 0.25  # the share of its frequency that is left to initials that fit no listed word
+# People abbreviate names above all. These shares of its frequency are left to a match of initials
+# that is another word of the dictionary, or is none, or is cut out of its neighbours.
+NO_NAME, NO_WORD, CUT_OUT = 0.2, 0.05, 0.2
 # An occurrence of any term. `row` is its passage's in the arrays.
 FOUND = np.dtype(
     [
@@ -74,8 +76,13 @@ def spoken_places(plan: Plan, arrays: PassageArrays) -> tuple[np.ndarray, np.nda
     found["start"], found["end"] = arrays.frames(heard["first"], heard["last"])
     found["confidence"], found["sound"], ranked = confidences(evidence)
     initials = np.array([span.initials for span in plan.spans])[found["term"]]
-    found["tf"] = tf(ranked * np.where(initials & ~evidence["listed"], NO_WORD, 1))
+    found["tf"] = tf(ranked * np.where(initials, _worth_of_initials(evidence), 1))
     return heard, found
+
+
+def _worth_of_initials(evidence: np.ndarray) -> Floats:
+    worth = np.select([evidence["name"], evidence["listed"]], [1, NO_NAME], NO_WORD)
+    return worth * np.where(evidence["straddle"] > 1, CUT_OUT, 1)
 
 
 def _written(places: np.ndarray, arrays: PassageArrays) -> np.ndarray:

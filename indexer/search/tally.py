@@ -18,7 +18,9 @@ SAMPLE, STRATA = (
     128,
     4,
 )  # passages that an estimate reads, and the bands of promise that they are in
-SURE = 0.9  # a search with no total stops once its page is full of hits this sure
+FIRST_READ = 64  # passages, before the first look at whether there are too many to count
+# A search with no total stops once it could fill its page with hits this sure, or so many times.
+SURE, PLENTY = 0.9, 3
 SPARE = 32  # passages read for uncertain hits, beyond two for each place
 
 
@@ -118,19 +120,17 @@ def take_tally(scan: Scan, options: SearchOptions, marked: Sequence[int] = ()) -
     reading, possible = _Reading(scan, options), scan.possible()
     if len(marked):
         possible = np.r_[np.unique(marked), possible[~np.isin(possible, marked)]]
-    at_once = options.exact or scan.exhaustive
-    size = (
-        len(possible) if at_once else max(CHUNK if options.count else options.end + 2, len(marked))
-    )
+    size = max(FIRST_READ if options.count else options.end + 2, len(marked))
+    if options.exact or scan.exhaustive or (options.count and len(possible) <= 2 * CHUNK):
+        size = len(possible)
     done, unread, head_rows = 0, None, 0
     while done < len(possible):
         reading.read(possible[done : done + size])
-        done += size
+        done, size = done + size, min(2 * size, CHUNK)
         rest = possible[done:]
         if not options.count:
-            if reading.sure >= options.end:
+            if reading.sure >= options.end or reading.counted >= PLENTY * options.end:
                 return reading.tally()
-            size = min(2 * size, max(CHUNK, size))
         elif len(rest) > 2 * SAMPLE and reading.counted * len(possible) > done * COUNTED_EXACTLY:
             unread = unread or _estimate(scan, rest, options.sounds_same)
             unread = unread.after(len(unread.passages) - len(rest))

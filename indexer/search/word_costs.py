@@ -16,8 +16,9 @@ from sdr.mandarin.words import COUNTED_WORDS, dictionary_file
 LONGEST_WORD = 4  # characters
 UNLISTED = math.log(COUNTED_WORDS)  # the cost of a character or a name that is not listed
 SLOT_BITS = 19
-COST_STEPS = 8  # a slot's lowest byte is the cost in eighths; the rest is the word's hash
+COST_STEPS = 8  # a slot's lowest byte is the cost in eighths; then _NAME; then the word's hash
 _MULTIPLIER, _BYTE = np.uint64(0x9E3779B97F4A7C15), np.uint64(255)
+_NAME, _FACTS = np.uint64(256), np.uint64(511)
 
 
 @cache
@@ -35,7 +36,7 @@ def _extended(key: np.uint64, character: int) -> np.uint64:
 def _slot(table: Ints, key: np.uint64) -> int:
     """The one that holds the word with this hash, or the free one where it would go."""
     slot = np.int64(key >> np.uint64(64 - SLOT_BITS))
-    while table[slot] and table[slot] | _BYTE != key | _BYTE:
+    while table[slot] and table[slot] | _FACTS != key | _FACTS:
         slot = (slot + 1) % (1 << SLOT_BITS)
     return slot
 
@@ -53,7 +54,10 @@ def _hashed(file: Ints) -> Ints:
             while file[at + 1] != ord(" "):
                 count, at = 10 * count + file[at + 1] - ord("0"), at + 1
             cost = np.uint64(COST_STEPS * (UNLISTED - math.log(max(count, 1))))
-            table[_slot(table, key)] = key & ~_BYTE | cost
+            kind = file[at + 3]  # names are tagged nr, ns, nt and nz
+            if file[at + 2] == ord("n") and kind in (ord("r"), ord("s"), ord("t"), ord("z")):
+                cost |= _NAME
+            table[_slot(table, key)] = key & ~_FACTS | cost
         while at < len(file) and file[at] != ord("\n"):
             at += 1
         at += 1
@@ -72,6 +76,15 @@ def word_costs(table: Ints, text: Ints) -> Floats:
             if entry != 0:
                 costs[start, size] = (entry & _BYTE) / COST_STEPS
     return costs
+
+
+@compiled
+def is_name(table: Ints, text: Ints) -> bool:
+    """Whether the dictionary lists these characters as a person, place or other name."""
+    key = np.uint64(0)
+    for character in text:
+        key = _extended(key, character)
+    return table[_slot(table, key)] & _NAME != 0
 
 
 @compiled

@@ -14,6 +14,7 @@ from indexer.store.extents import SEARCHED, SET_ASIDE
 from indexer.store.part import Part
 from indexer.store.passage_coding import Passage, cut, restore, tokens_in, widened_sets
 from indexer.store.snapshot import DamageError, Row, Snapshot
+from sdr.common.errors import SdrError
 from sdr.common.time import FRAME_RATE, Frames, Seconds
 from sdr.lattice.network import Network
 from sdr.text.tokens import Token
@@ -177,7 +178,9 @@ def _from_format_1(db: Snapshot) -> None:
     while rows := db.execute(earliest).fetchall():
         db.execute("DELETE FROM old_passages WHERE id <= ?", rows[-1][:1])
         for number, recording, start, sets, *blobs in rows:
-            db.put(SEARCHED, (number, recording, 0, start, widened_sets(sets), *blobs, b""))
+            with suppress(SdrError):  # one that is damaged is left out, and so reported as missing
+                restore(passage := Passage(start, widened_sets(sets), *blobs, b""))
+                db.put(SEARCHED, (number, recording, 0, *passage))
             starts.setdefault(recording, (number, []))[1].append(start)
     for recording, (first, own) in starts.items():
         extents.add(db, recording, 0, SEARCHED, first, own)
