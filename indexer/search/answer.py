@@ -35,7 +35,7 @@ class Answer:
         matches, options = self.tally.counted, self.options
         if options.order == "score":
             parts = np.split(
-                self.ranking.rescored(self.scan, matches), [self.tally.head] * bool(options.offset)
+                self.ranking.rescored(self.scan, matches), self.tally.parts
             )
             return joined(part[by_score(part)] for part in parts)
         if len(self.tally.unread.passages):

@@ -39,10 +39,14 @@ class Unread(NamedTuple):
     sounds_same: Floats
     error: float  # the standard error of the sum of `counted`
 
-    def after(self, count: int) -> "Unread":
-        return Unread(
-            self.passages[count:], self.counted[count:], self.sounds_same[count:], self.error
-        )
+    @property
+    def at_least(self) -> float:
+        """How many counted hits they surely hold."""
+        return max(float(self.counted.sum()) - 3 * self.error, 0)
+
+    def last(self, count: int) -> "Unread":
+        passages, counted, sounds_same = (column[-count:] for column in self[:3])
+        return Unread(passages, counted, sounds_same, self.error)
 
 
 NOTHING_UNREAD = Unread(np.zeros(0, np.int64), np.zeros(0), np.zeros(0), 0.0)
@@ -56,9 +60,9 @@ class Tally:
     others: np.ndarray  # those that sound the same, and the best uncertain ones
     rejected: np.ndarray
     unread: Unread = NOTHING_UNREAD
-    # How many of `counted` were read first. Pages after the first list the later ones after them,
-    # so that no hit changes its page when more passages are read.
-    head: int = 0
+    # Where `counted` is parted between readings, once there are too many to count. Each part is
+    # ranked by itself, so that no hit changes its page when a later page needs more of them.
+    parts: tuple[int, ...] = ()
 
     @property
     def total(self) -> int:
@@ -91,14 +95,14 @@ class _Reading:
                 uncertain = joined([self.uncertain, found[~firm]])
                 self.uncertain = uncertain[by_score(uncertain)[: 2 * self.options.end + SPARE]]
 
-    def tally(self, unread: Unread = NOTHING_UNREAD, head_rows: int = 0) -> Tally:
+    def tally(self, unread: Unread = NOTHING_UNREAD, stops: Sequence[int] = ()) -> Tally:
         matches = joined([*self.firm, self.uncertain])
         kept = distinct(matches)
         counted = kept & is_counted(matches, self.options.sounds_same)
         rejected = kept & (matches["mark"] == WRONG)
         others = kept & ~counted & ~rejected & (not self.options.sounds_same)
-        head = int(counted[: head_rows or None].sum())
-        return Tally(matches[counted], matches[others], matches[rejected], unread, head)
+        parts = tuple(int(counted[:rows].sum()) for rows in stops)
+        return Tally(matches[counted], matches[others], matches[rejected], unread, parts)
 
 
 def _estimate(scan: Scan, passages: Ints, sounds_same: bool) -> Unread:
@@ -123,25 +127,25 @@ def take_tally(scan: Scan, options: SearchOptions, marked: Sequence[int] = ()) -
     size = max(FIRST_READ if options.count else options.end + 2, len(marked))
     if options.exact or scan.exhaustive or (options.count and len(possible) <= 2 * CHUNK):
         size = len(possible)
-    done, unread, head_rows = 0, None, 0
+    done, unread, stops = 0, None, list[int]()
     while done < len(possible):
         reading.read(possible[done : done + size])
         done, size = done + size, min(2 * size, CHUNK)
-        rest = possible[done:]
+        rest, many = possible[done:], False
         if not options.count:
             if reading.sure >= options.end or reading.counted >= PLENTY * options.end:
                 return reading.tally()
         elif len(rest) > 2 * SAMPLE and reading.counted * len(possible) > done * COUNTED_EXACTLY:
-            unread = unread or _estimate(scan, rest, options.sounds_same)
-            unread = unread.after(len(unread.passages) - len(rest))
-            if reading.counted + max(unread.counted.sum() - 3 * unread.error, 0) > COUNTED_EXACTLY:
-                head_rows = head_rows or reading.firm_rows
-                if reading.counted >= options.end:
-                    return reading.tally(unread, head_rows)
+            unread = (unread or _estimate(scan, rest, options.sounds_same)).last(len(rest))
+            many = reading.counted + unread.at_least > COUNTED_EXACTLY
+        if stops or (many and reading.counted >= options.limit):
+            stops.append(reading.firm_rows)
+        if unread and many and reading.counted >= options.end:
+            return reading.tally(unread, stops)
     room = min(options.end - reading.counted, options.weak)
     if room > 0 and not options.sounds_same:
         reading.read(scan.nearest(2 * room + SPARE, possible))
-    return reading.tally(head_rows=head_rows)
+    return reading.tally(stops=stops)
 
 
 def earliest_in_order(

@@ -1,5 +1,7 @@
 """Planted inputs that the tests of the index and of search share."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from indexer.index import merging, passage_arrays
@@ -8,7 +10,7 @@ from indexer.store.passage_coding import cut, restore
 from indexer.store.passages import PassageRow
 from indexer.store.recordings import Recording
 from sdr.lattice.confusion import collapse
-from sdr.lattice.network import ARC, CROSSING, SET, Network, Source
+from sdr.lattice.network import ARC, CROSSING, EMPTY, SET, Network, Source
 from sdr.mandarin.pieces import read_pieces
 from sdr.mandarin.syllables import NAMES, NUMBERS, TONES, spell
 from sdr.text.align import FOREIGN, spoken_syllables
@@ -52,6 +54,20 @@ def written_track(text, source=Source.SECOND_PASS, speaker="", pace=6):
     heard = spoken_track(spell(said), pace).network
     aligned = AlignedText(pieces, np.arange(len(said)), source, speaker=speaker)
     return Track(*mix(heard, aligned, Trust(0.5, 0.5)), 9.0, 0.9)
+
+
+def doubtful_track(text, rivals, rng):
+    """Spaced pinyin, each syllable sharing its set with one of `rivals` and with the empty arc."""
+    track = spoken_track(text)
+    sets = track.network.sets
+    choices = np.c_[
+        sets["said"], rng.choice([NUMBERS[n] for n in rivals], len(sets)), [EMPTY] * len(sets)
+    ]
+    arcs = np.zeros(choices.size, ARC)
+    arcs["syllable"] = choices.ravel()
+    arcs["posterior"] = np.sort(rng.dirichlet([2, 0.4, 0.1], len(sets)))[:, ::-1].clip(1e-4).ravel()
+    sets["size"] = 3
+    return replace(track, network=replace(track.network, arcs=arcs))
 
 
 def store_tracks(archive, name, *own):
