@@ -125,4 +125,4 @@ def plan(query: Query) -> Plan:
     spelled = [span for span in spans if span.spellings]
     toned = _pattern(query, [])
     pattern = _pattern(query, spelled) if spelled else toned
-    return Plan(query, pattern, toned, spans, [term(leaf) for leaf in [*spans, *query.latin]])
+    return Plan(query, pattern, toned, spans, [*map(term, spans), *map(term, query.latin)])

@@ -34,9 +34,7 @@ class Answer:
         """The counted matches in order: all of them, or at least those up to the page's end."""
         matches, options = self.tally.counted, self.options
         if options.order == "score":
-            parts = np.split(
-                self.ranking.rescored(self.scan, matches), self.tally.parts
-            )
+            parts = np.split(self.ranking.rescored(self.scan, matches), self.tally.parts)
             return joined(part[by_score(part)] for part in parts)
         if len(self.tally.unread.passages):
             matches = earliest_in_order(self.scan, options, self.tally, self.entries)

@@ -33,7 +33,7 @@ def _extended(key: np.uint64, character: int) -> np.uint64:
 
 
 @compiled
-def _slot(table: Ints, key: np.uint64) -> int:
+def _slot(table: Ints, key: np.uint64) -> np.int64:
     """The one that holds the word with this hash, or the free one where it would go."""
     slot = np.int64(key >> np.uint64(64 - SLOT_BITS))
     while table[slot] and table[slot] | _FACTS != key | _FACTS:

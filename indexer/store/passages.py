@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-from indexer.store import extents, fragments, latin_words, shards
+from indexer.store import extents, fragments, latin_words
 from indexer.store.extents import SEARCHED, SET_ASIDE
 from indexer.store.part import Part
 from indexer.store.passage_coding import Passage, cut, restore, tokens_in, widened_sets
@@ -50,11 +50,6 @@ class PassageRow(NamedTuple):
     arcs: bytes
     crossings: bytes
     tokens: bytes
-
-
-def count(db: Snapshot) -> int:
-    total = "SELECT coalesce(sum(last + 1 - first), 0) FROM extents WHERE +home = ?"
-    return db.execute(total, (SEARCHED,)).fetchone()[0]
 
 
 def sound_row(db: Snapshot, table: str, number: int) -> Row | None:
@@ -163,8 +158,6 @@ def forget(db: Snapshot, recording: int, track: int, table: str = SEARCHED) -> N
     except DamageError:
         scan = f"SELECT min(id), max(id) FROM {table} WHERE recording = ? AND track = ?"
         first, last = db.execute(scan, (recording, track)).fetchone()
-    if first and last and table == SEARCHED:
-        shards.note_gone(db, first, last)
     db.execute(f"DELETE FROM {table} WHERE id BETWEEN ? AND ?", (first, last))
     own = "recording = ? AND track = ? AND home = ?"
     db.execute(f"DELETE FROM extents WHERE {own}", (recording, track, table))
