@@ -5,10 +5,10 @@ syllables. So a term's cost in a passage is the cheapest path through its graph 
 each two edges in a row cost minus the log of their pair's expected count there.
 
 `possible` is meant to be complete. A phrase's count is at most the product of the counts of pairs
-that share no syllable, and no hit is likely below `confidence.least_count`. So a likely hit has at
-most `spare_pairs` faint pairs of that kind, and at most twice as many faint pairs in all; passages
-that lack more are skipped. Only a hit that rests on many like-sounding syllables at once, or on a
-syllable inserted into a short phrase, can escape that bound.
+that share no syllable, and no hit is likely below `confidence.least_count`. So in a likely hit,
+`misheard_syllables` explain all the pairs that are faint, and the rest are not weak together.
+Passages that fall short of that are skipped. Only a hit that rests on many like-sounding syllables
+at once, or on a syllable inserted into a short phrase, can escape the bound.
 
 `nearest` is a heuristic, for the uncertain hits that follow the likely ones. It reads the pairs
 that merely sound alike too, and a pair that is absent costs much but rules nothing out.
@@ -29,7 +29,7 @@ from indexer.index.reader import IndexReader
 from indexer.query.query import Edge, Leaf, Query, Span, degree
 from indexer.query.similarity import ACCENT, FAR, base_likeness
 from indexer.query.terms import Plan, Term, spoken
-from indexer.search.confidence import FAINT, least_count, spare_pairs
+from indexer.search.confidence import FAINT, least_count, misheard_syllables
 from indexer.search.scope import Scope
 from indexer.search.scoring import LatinPlaces
 from sdr.common.arrays import Floats, Ints
@@ -111,18 +111,8 @@ class Candidates:
 
     def possible(self) -> Ints:
         """The passages that could hold a likely hit, the most promising first."""
-        promise = {}
-        for place, term in enumerate(self.plan.terms):
-            if term.needed:
-                pairs_only = term.shortest <= 2
-                faintest = SLACK * (float(least_count(term.shortest or 1)) if pairs_only else FAINT)
-                tolerance = _Tolerance(1 if pairs_only else ACCENT, _cost(faintest), ABSENT)
-                # Only a grammar's first pair is looked up.
-                absent = 0 if self.plan.query.looping else 2 * int(spare_pairs(term.shortest))
-                limit = (absent + 1) * ABSENT
-                promise[term.leaf] = (limit - self._costs(place, term, tolerance)).clip(
-                    0
-                ) / np.float32(limit)
+        terms = enumerate(self.plan.terms)
+        promise = {term.leaf: self._promise(place, term) for place, term in terms if term.needed}
 
         def holds(leaf: Leaf) -> Floats | float:
             return promise.get(leaf, 0.0)
@@ -142,26 +132,50 @@ class Candidates:
                 )
         return guess
 
-    def _costs(self, place: int, term: Term, tolerance: _Tolerance) -> Ints:
+    def _promise(self, place: int, term: Term) -> Floats:
+        """For each passage: 0 if the term cannot be likely there, and up to 1 if all is heard."""
+        if term.shortest <= 2:
+            faintest = SLACK * float(least_count(term.shortest or 1))
+            tolerance = _Tolerance(1, _cost(faintest), ABSENT)
+        else:
+            tolerance = _Tolerance(ACCENT, _cost(SLACK * FAINT), ABSENT)
+        # Only a grammar's first pair is looked up.
+        misheard = 0 if self.plan.query.looping else int(misheard_syllables(term.shortest))
+        costs, limit = self._costs(place, term, tolerance, misheard > 0), (misheard + 1) * ABSENT
+        promise = (limit - costs).clip(0) / np.float32(limit)
+        if 2 < term.shortest == len(term.bases):  # a syllable is in two pairs
+            promise *= costs & (ABSENT - 1) <= 2 * (misheard + 1) * _cost(SLACK * FAINT)
+        return promise
+
+    def _costs(self, place: int, term: Term, tolerance: _Tolerance, slips: bool = False) -> Ints:
+        """With `slips`, the two pairs of a misheard syllable cost as one absent pair."""
         costs = np.full(len(self.allowed), 1 << 30, np.int32)
         if not isinstance(term.leaf, Span):
             at = self.latin[place]["row"] - self.first
             costs[at[(at >= 0) & (at < len(costs))]] = 0
             return costs
-        graph = _Readings(self.plan.query, term.leaf)
-        arriving: dict[Edge, Ints | int] = dict.fromkeys(graph.following(term.leaf.low), 0)
-        for edge in filter(graph.is_last, arriving):
+        graph, looping = _Readings(self.plan.query, term.leaf), self.plan.query.looping
+        # By edge: the cheapest way to it, and the cheapest on which it is the misheard one.
+        heard: dict[Edge, Ints | int] = dict.fromkeys(graph.following(term.leaf.low), 0)
+        slipped: dict[Edge, Ints | int] = {}
+        for edge in filter(graph.is_last, heard):
             np.minimum(costs, self._looked_up((graph.sounds[edge],), tolerance), out=costs)
-        for edge in list(arriving) if self.plan.query.looping else graph.sounds:
-            if (so_far := arriving.pop(edge, None)) is None:
+        for edge in list(heard) if looping else graph.sounds:
+            if (so_far := heard.pop(edge, None)) is None:
                 continue
+            excused = slipped.pop(edge, None)
             for following in graph.following(edge[1]):
                 path = self._looked_up((graph.sounds[edge], graph.sounds[following]), tolerance)
                 path += so_far
-                if self.plan.query.looping or graph.is_last(following):
+                if excused is not None:
+                    np.minimum(path, excused, out=path)
+                if looping or graph.is_last(following):
                     np.minimum(costs, path, out=costs)
-                if not self.plan.query.looping and graph.leaving[following[1]]:
-                    arriving[following] = np.minimum(arriving.get(following, path), path)
+                if not looping and graph.leaving[following[1]]:
+                    heard[following] = np.minimum(heard.get(following, path), path)
+                    if slips:
+                        slip = so_far + ABSENT
+                        slipped[following] = np.minimum(slipped.get(following, slip), slip)
         if len(term.bases) > LONG_PHRASE:
             costs[:-1] = np.minimum(costs[:-1], costs[1:] + 1)
         return costs

@@ -50,15 +50,15 @@ def version() -> int:
     return zlib.crc32(json.dumps(weights()).encode(), RULES)
 
 
-def spare_pairs(syllables: Ints | int) -> Ints:
-    """How many pairs of a phrase, no two sharing a syllable, may be faint in a likely hit."""
+def misheard_syllables(syllables: Ints | int) -> Ints:
+    """How many of a phrase's syllables may be as good as unheard in a likely hit."""
     return np.maximum(syllables - 2, 0) // 3
 
 
 def least_count(syllables: Ints | int) -> Floats:
     """The expected count below which no hit is likely. It lets postings find all that are."""
     return np.choose(
-        np.minimum(syllables, 3) - 1, [0.3, 0.12, FAINT ** (1 + spare_pairs(syllables))]
+        np.minimum(syllables, 3) - 1, [0.3, 0.12, FAINT ** (1 + misheard_syllables(syllables))]
     )
 
 
@@ -120,8 +120,8 @@ def _weight_table(model: str) -> tuple[list[str], Floats]:
 
 def _is_faint(evidence: np.ndarray) -> Ints:
     """Whether too little of it was heard for the postings to list its passage as possible."""
-    spare = spare_pairs(evidence["shortest"])
-    few_misheard = (spare > 0) & (evidence["syllables"] * (1 - evidence["said"]) < spare + 0.5)
+    allowed = misheard_syllables(evidence["shortest"])
+    few_misheard = (allowed > 0) & (evidence["syllables"] * (1 - evidence["said"]) < allowed + 0.5)
     return (evidence["count"] < least_count(evidence["shortest"])) & ~few_misheard
 
 
