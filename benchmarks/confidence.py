@@ -11,6 +11,7 @@ from indexer.evaluation.measures import measure
 from indexer.search.confidence import LIKELY
 
 NAMES = Path(__file__).with_name("names.txt")
+PRECISIONS = {"clean": 0.93, "radio": 0.85}
 BINS = np.linspace(0, 1, 11)
 SHOWN = 0.05  # calibration is judged from this confidence on; below it, it is trivially good
 
@@ -32,8 +33,9 @@ def mean_average_precision(found, qrels, documents):
     return float(np.mean([measure(rankings[k], relevant[k]).ap for k in found if relevant[k]]))
 
 
-def detection(found, qrels, documents):
-    """Precision and recall of likely hits, and the expected calibration error, by document."""
+def detection(found, qrels, documents, precision):
+    """By document: likely hits' precision and recall, the expected calibration error, and the
+    recall of the lowest threshold that keeps a given precision."""
     pairs = [
         (own[name].confidence if name in own else 0, name in qrels[key])
         for key, own in found.items()
@@ -43,7 +45,10 @@ def detection(found, qrels, documents):
     likely, shown = sure >= LIKELY, sure >= SHOWN
     gaps = np.bincount(np.digitize(sure[shown], BINS), (sure - right)[shown])
     figures = right[likely].mean(), likely[right > 0].mean(), abs(gaps).sum() / shown.sum()
-    return [f"{figure:.3f}" for figure in figures]
+    found_so_far = right[np.argsort(-sure)].cumsum()
+    precise = found_so_far >= precision * np.arange(1, len(right) + 1)
+    reached = found_so_far[precise].max(initial=0) / right.sum()
+    return [*(f"{figure:.3f}" for figure in figures), f"{reached:.3f} at {precision}"]
 
 
 def false_alarms(archive, texts):
@@ -63,9 +68,11 @@ def report_field(folder, archives):
             queries, qrels = judged(folder / file, folder / "qrels.txt")
             found = scored(archive, queries)
             for part, documents in parts.items():
-                figures = mean_average_precision(found, qrels, documents)
-                rows.append([condition, name, part, figures, *detection(found, qrels, documents)])
+                mean = mean_average_precision(found, qrels, documents)
+                likely = detection(found, qrels, documents, PRECISIONS[condition])
+                rows.append([condition, name, part, mean, *likely])
     heading = ["", "queries", "speakers", "MAP", "precision", "recall", "calibration error"]
+    heading.append("recall at a precision")
     table("Likely hits on real speech, by document", heading, rows)
 
 

@@ -21,8 +21,9 @@ def read_utterances(path):
     texts, speakers = {}, {}
     with open(path, encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-            texts[row["document"]] = texts.get(row["document"], "") + row["hanzi"]
-            speakers.setdefault(row["document"], row["speaker"])
+            name = row.get("document") or row["recording"]
+            texts[name] = texts.get(name, "") + row["hanzi"]
+            speakers.setdefault(name, row.get("speaker", name))
     return texts, speakers
 
 
