@@ -4,6 +4,7 @@ import io
 import mimetypes
 import re
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -69,6 +70,21 @@ def test_pages_sort_by_date_and_lose_nothing(archive, client):
     days = [int(day) for day in re.findall(r'data-name="may(\d+)"', first + second)]
     assert days == list(range(25, 0, -1))
     assert "1–20 of 25" in first and not links(second, "rel=.next")
+
+
+def test_an_estimated_count_says_so_wherever_it_is_shown(archive, client, monkeypatch):
+    broadcast(archive, "a", "北京。" * 21, date="2024-05-01", programme="新闻")
+    search = Archive.search
+
+    def estimating(*arguments, **options):
+        return replace(search(*arguments, **options), total_is_estimate=not options["exact"])
+
+    monkeypatch.setattr(Archive, "search", estimating)
+    page = client.get("/?q=北京").text
+    for count in ("About 21 likely hits", "2024-05-01: ≈21", '"quiet">≈21', "1–20 of ≈21"):
+        assert count in page
+    exact = client.get(links(page, "exact=1")[0]).text
+    assert "≈" not in exact and "All 21 in this recording" in exact
 
 
 def test_a_hit_after_midnight_is_on_the_next_day(archive, client):

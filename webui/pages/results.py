@@ -79,7 +79,7 @@ def search() -> ResponseReturnValue:
             verdicts=archive().verdicts(query, [*found, *found.rejected]),
             chart=fitted_chart(found.counts_by),
             facets=_facets(found),
-            per_recording=found.counts_by("recording"),
+            per_recording={} if found.total_is_estimate else found.counts_by("recording"),
             narrowed=partial(with_filter, query),
             unfiltered=without_filters(query),
         )
