@@ -12,6 +12,7 @@ import pytest
 from indexer import Archive
 from indexer.index import merging
 from indexer.store import database, failures, tracks
+from sdr import SdrError
 from tests.support import ROOT
 
 RELEASED = ROOT / "tests/released/0.1.0"
@@ -96,6 +97,15 @@ def test_an_old_archive_is_left_as_it_is_until_it_is_edited(old, tmp_path, monke
         assert title in [recording.title for recording in reader.recordings()]
     assert sql(old, "PRAGMA user_version") == [(2,)]
     assert list(tmp_path.glob("cache/migrated/*")) == []
+
+
+def test_a_passage_that_was_broken_before_migration_is_named(old):
+    ((name,),) = sql(old, "SELECT name FROM recordings WHERE id = 3")
+    sql(old, "UPDATE passages SET arcs = x'00' WHERE recording = 3")
+    with pytest.raises(SdrError, match=f"recording {name} "):
+        answers(old)
+    assert Archive(old).check(repair=True).incomplete == [name]
+    assert answers(old)
 
 
 def test_a_large_old_archive_is_migrated_in_place(old, monkeypatch):
