@@ -60,11 +60,11 @@ class Answer:
 
 def _counts_by(tally: Tally, scope: Scope, entries: Entries, by: str) -> dict[str, int]:
     """An unread passage adds what it is expected to hold, at about its time."""
-    unread = tally.unread.passages
-    owners, places = np.unique(scope.owners, return_index=True) if len(unread) else (unread, unread)
-    guessed = (
-        unread - scope.first - places[np.searchsorted(owners, scope.owners_of(unread))]
-    ) * USUAL
-    recordings = np.r_[tally.counted["recording"], scope.owners_of(unread)]
+    recordings, starts = tally.counted["recording"], tally.counted["start"]
+    if len(unread := tally.unread.passages):
+        owners = scope.owners_of(unread)
+        numbers, firsts = np.unique(scope.owners, return_index=True)
+        passages_before = unread - scope.first - firsts[np.searchsorted(numbers, owners)]
+        recordings, starts = np.r_[recordings, owners], np.r_[starts, passages_before * USUAL]
     weights = np.r_[np.ones(len(tally.counted)), tally.unread.counted]
-    return count_by(entries, recordings, np.r_[tally.counted["start"], guessed], weights, by)
+    return count_by(entries, recordings, starts, weights, by)

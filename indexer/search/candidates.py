@@ -127,9 +127,8 @@ class Candidates:
         for place, (term, weight) in enumerate(zip(self.plan.terms, vector, strict=True)):
             if weight:
                 octaves = self._costs(place, term, tolerance) / np.float32(CODES_AN_OCTAVE)
-                guess += (
-                    np.float32(weight) * np.exp2(-octaves / max(len(term.bases), 2)) * self.allowed
-                )
+                chance = np.exp2(-octaves / max(len(term.bases), 2))
+                guess += np.float32(weight) * chance * self.allowed
         return guess
 
     def _promise(self, place: int, term: Term) -> Floats:

@@ -1,9 +1,9 @@
 """The probability that an occurrence is right, by logistic regression on its evidence.
 
 There are three models: that a term's sound was said, that it was said as whole words, and that it
-was said in the characters typed. Each has one set of
-weights for the first pass alone (the fast model, imported lattices, archives of format 1) and
-one for networks with a second text mixed in. `python -m benchmarks.fit_confidence` fits them.
+was said in the characters typed. Each has one set of weights for the first pass alone (the fast
+model, imported lattices, archives of format 1) and one for networks with a second text mixed in.
+`python -m benchmarks.fit_confidence` fits them.
 """
 
 import json

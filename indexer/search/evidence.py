@@ -204,13 +204,10 @@ def _of_characters(
         as_written = cheapest(costs, 0, len(costs))
         own["listed"] = costs[start, len(text)] < UNLISTED
         own["name"] = is_name(table, text)
-        own["straddle"] = (
-            cheapest_around(costs, start, end, cheapest(costs, start, end)) - as_written
-        )
+        uncut = cheapest_around(costs, start, end, cheapest(costs, start, end))
+        own["straddle"] = uncut - as_written
         if own["spelled"]:
-            costs, end = (
-                word_costs(table, np.concatenate((before, spelling, after))),
-                start + len(spelling),
-            )
+            costs = word_costs(table, np.concatenate((before, spelling, after)))
+            end = start + len(spelling)
             own["rarity"] = min(cheapest(costs, start, end), UNLISTED)
             own["rivalry"] = cheapest_around(costs, start, end, own["rarity"]) - as_written

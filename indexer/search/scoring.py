@@ -125,10 +125,8 @@ def score_matches(
 def as_matches(arrays: PassageArrays, found: np.ndarray, scores: Floats) -> np.ndarray:
     """Rows of FOUND as rows of MATCH, but for those that score nothing."""
     matches = np.empty(len(found), MATCH)
-    matches["recording"], matches["track"] = (
-        arrays.recordings[found["row"]],
-        arrays.tracks[found["row"]],
-    )
+    matches["recording"] = arrays.recordings[found["row"]]
+    matches["track"] = arrays.tracks[found["row"]]
     matches["score"], matches["mark"] = scores, UNMARKED
     for name in ("start", "end", "confidence", "sound"):
         matches[name] = found[name]

@@ -108,10 +108,8 @@ class Searcher:
         """The recordings that pass the query's filters, or None if it has none."""
         if not query.filters:
             return None
-        allowed, speaking = (
-            self._filters.allowed(db, query.filters),
-            sieves.speaking(db, query.filters),
-        )
+        allowed = self._filters.allowed(db, query.filters)
+        speaking = sieves.speaking(db, query.filters)
         return allowed if speaking is None else allowed & speaking
 
     def plan(self, db: Snapshot, query: Query) -> Plan:

@@ -98,10 +98,8 @@ class _ExampleScan(Scan):
         heard, places = spoken_places(self.plan, arrays)
         whole = heard["term"] == 0
         low, _, high = arrays.bounds[heard["row"]].T
-        firsts, ends = (
-            np.maximum(heard["first"] - MARGIN, low),
-            np.minimum(heard["last"] + 1 + MARGIN, high),
-        )
+        firsts = np.maximum(heard["first"] - MARGIN, low)
+        ends = np.minimum(heard["last"] + 1 + MARGIN, high)
         scores = [
             self._likeness(arrays.steps, *each)
             for each in zip(firsts[whole], ends[whole], strict=True)
@@ -111,10 +109,8 @@ class _ExampleScan(Scan):
     def _likeness(self, steps: Steps, first: int, end: int) -> float:
         """Of the best warping within some steps, from 0 to 1, on the scale of two syllables."""
         offsets = steps.first_arc[first : end + 1]
-        arcs, sets = (
-            slice(offsets[0], offsets[-1]),
-            np.repeat(np.arange(end - first), np.diff(offsets)),
-        )
+        arcs = slice(offsets[0], offsets[-1])
+        sets = np.repeat(np.arange(end - first), np.diff(offsets))
         table = _by_base(sets, steps.syllable[arcs], steps.posterior[arcs], end - first)
         costs = -np.log((self._alike @ np.sqrt(table[:, :-1]).T).clip(1e-5, 1))
         cost = max(warp(costs, _emptiness(table), self._leave_out)[0].min(), 0)
