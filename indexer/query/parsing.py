@@ -1,5 +1,6 @@
 """Turns what the user typed into a `Query`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -44,7 +45,7 @@ def parse(text: str, is_written: IsWritten | None = None) -> Query:
     """
     if len(text) > LONGEST_QUERY:
         raise QueryError("The query is over the limit of {most:,} characters.", most=LONGEST_QUERY)
-    text = text.encode("utf-8", "replace").decode()
+    text = re.sub("[\ud800-\udfff]", "\ufffd", text)  # such as bytes that a shell could not decode
     filters = typed_filters(text)
     group = read_operators(text, filters)
     query = _Builder(text, is_written).build(group)

@@ -1,5 +1,4 @@
 import contextlib
-from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -8,10 +7,7 @@ from hypothesis import strategies as st
 from indexer import Archive, Recipe
 from indexer.query.parsing import parse
 from indexer.query.query import QueryError
-from sdr.mandarin.hanzi import read_text
-from sdr.mandarin.syllables import BASES, spell
-from sdr.text.tokens import tokens
-from tests.indexer.support import spoken_track, store_tracks
+from sdr.mandarin.syllables import BASES
 from tests.support import found, write_lattice
 
 SAID = {
@@ -147,19 +143,18 @@ def test_fuzzed_queries_give_hits_or_a_named_fault(archive, text):
         assert all(hit.score > 0 and hit.start <= hit.end for hit in archive.search(text, 2))
 
 
-def test_topics_alternatives_and_initials_are_ranked_as_they_are_meant(tmp_path):
-    archive = Archive(tmp_path)
+def test_topics_alternatives_and_initials_are_ranked_as_they_are_meant(transcribed):
     texts = {
         "news": "今天的新闻播完了",
         "prices": "今年以来多个城市的房价快速上涨",
         "pieces": "我们在等",
         "word": "民主党",
+        "common": "比较",
+        "writer": "他们全家去年都在读巴金",
         "name": "这是毛泽东写下的一首诗",
     }
-    for name, text in texts.items():
-        track = spoken_track(spell(read_text(text)))
-        track.network.sets["character"] = track.network.sets["guess"] = list(map(ord, text))
-        store_tracks(archive, name, replace(track, tokens=tokens(track.network.sets)))
+    archive = transcribed(texts)
     assert found(archive, "房价上涨的新闻") == ["prices"]
     assert set(found(archive, "(房价 OR 新闻 OR 民主党) -今天")) == {"prices", "word"}
     assert [hit.recording for hit in archive.search("mzd", 3)] == ["name", "word", "pieces"]
+    assert [hit.recording for hit in archive.search("bj", 2)] == ["writer", "common"]
