@@ -121,7 +121,7 @@ def word_language(text: Text, rarest_listed: int = RAREST_LISTED_WORD) -> Langua
     """A trigram model over the text's words, jieba's word list and each reading of a character."""
     prior: dict[Word, float] = dict.fromkeys(text.words, 1.0)
     for line in dictionary.dictionary_file().read_text("utf-8").splitlines():
-        word, count = line.split()[0], int(line.split()[1])
+        word, count = line.split()[0], float(line.split()[1])
         usable = count >= rarest_listed and len(word) <= LONGEST_UNIT and HANZI_RUN.fullmatch(word)
         if usable and spoken_form(word) == word:
             prior[word, read_hanzi(word)] = count

@@ -16,7 +16,7 @@ QUERY_SCALE = np.float32(HEAD_WIDTH**-0.5)
 
 def build_memory(whisper: Whisper, folder: Path | None = None) -> onnx.ModelProto:
     """Maps the encoder's `output` to each block's `audio_keys` and `audio_values`."""
-    graph, outputs = _DecoderGraph(whisper, folder), {}
+    graph, outputs = _DecoderGraph(whisper, folder), dict[str, str]()
     x = graph.normalise("output", "encoder.layer_norm")
     for block in range(whisper.decoder_blocks):
         name = f"layers.{block}.encoder_attn"
@@ -42,7 +42,7 @@ def build_steps(whisper: Whisper, folder: Path | None = None) -> onnx.ModelProto
         "positions": TensorProto.INT64,
         "mask": TensorProto.FLOAT,
     }
-    outputs = {}
+    outputs: dict[str, str] = {}
     for block in range(whisper.decoder_blocks):
         name = f"layers.{block}"
         given = [f"{kind}{block}" for kind in ("keys", "values", "audio_keys", "audio_values")]

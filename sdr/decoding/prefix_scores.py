@@ -5,8 +5,6 @@ departures. It runs over confusion sets and not frames. And it keeps the best al
 each set's best arc scoring 0, so texts of different lengths compare and no bonus is needed.
 """
 
-from functools import cache
-
 import numpy as np
 
 from sdr.acoustic.confusions import UNHEARD, heard_as
@@ -34,13 +32,13 @@ class PrefixScorer:
         self._bases = np.log(heard_as(bases) / best[:, None]).T
         self._toned, self._skipped = toned, np.log(np.minimum((empty + OMITTED) / best, 1))
         self._foreign = np.log(FOREIGN * (1 - empty) + INSERTED)
-        self._scores = cache(self._best_of)
+        self._known = {ANY_SYLLABLE: self._bases.max(0)}
         self.start = np.r_[0, np.full(len(table), -np.inf)]
 
-    def _best_of(self, syllables: tuple[int, ...]) -> Floats:
-        if syllables == ANY_SYLLABLE:
-            return self._bases.max(0)
-        return _best_reading(self._bases, self._toned, np.array(syllables))
+    def _scores(self, readings: tuple[int, ...]) -> Floats:
+        if readings not in self._known:
+            self._known[readings] = _best_reading(self._bases, self._toned, np.array(readings))
+        return self._known[readings]
 
     def after(self, state: Floats, sounds: Sounds) -> tuple[Floats, float]:
         """The state after a token's whole characters, and its score with an unfinished one too."""

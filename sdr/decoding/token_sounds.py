@@ -8,7 +8,7 @@ from sdr.acoustic.vocabulary import MARKS
 from sdr.mandarin.hanzi import HANZI_RUN, character_readings, simplify
 from sdr.mandarin.syllables import NAMES
 
-ANY_SYLLABLE = (len(NAMES),)  # in place of readings
+ANY_SYLLABLE: tuple[int, ...] = (len(NAMES),)  # in place of readings
 OTHER_MARKS = " '（）「」"
 
 
