@@ -28,6 +28,7 @@ class Excerpt(NamedTuple):
     end_piece: int
     first_set: int
     end_set: int
+    evidence: float  # the log likelihood ratio against chance
 
 
 def find_excerpts(network: Network, wording: Wording) -> list[Excerpt]:
@@ -38,7 +39,8 @@ def find_excerpts(network: Network, wording: Wording) -> list[Excerpt]:
     for run in _runs(steps, network, wording):
         sets, (first, last) = run["set"][run["placed"]], wording.owners[run["position"][[0, -1]]]
         if len(sets):
-            excerpts.append(Excerpt(int(first), int(last) + 1, int(sets[0]), int(sets[-1]) + 1))
+            bounds = map(int, (first, last + 1, sets[0], sets[-1] + 1))
+            excerpts.append(Excerpt._make([*bounds, float(run["evidence"].sum())]))
     return excerpts
 
 

@@ -22,7 +22,9 @@ TRUST = {
     Source.SCRIPT: Trust(written=0.97, omitted=0.9),
     Source.RECOGNIZER: Trust(written=0.4, omitted=0.3),
 }
-LEAST_MATCH = 0.15  # a script is another recording's if less of it, and of the speech, agree
+# A script is this recording's if so much of it, or of the speech, agrees.
+LEAST_MATCH, LEAST_WEAK_MATCH = 0.15, 0.7
+WEAK_EVIDENCE = 40.0  # in all; a stock phrase or two in another's text come to less
 FEW_WORDS = 12  # tokens that a script leaves out within a turn, and that are still that speaker's
 
 
@@ -45,7 +47,8 @@ def overlay(tracks: Sequence[Track], script: Script) -> Overlay:
             covered += spoken[excerpt.first_set : excerpt.end_set].sum()
     meant = used[wording.owners][~wording.optional]
     shares = float(meant.sum() / max(len(meant), 1)), float(covered / max(heard, 1))
-    if max(shares) < LEAST_MATCH:
+    evidence = sum(excerpt.evidence for excerpts in found for excerpt in excerpts)
+    if max(shares) < (LEAST_WEAK_MATCH if evidence < WEAK_EVIDENCE else LEAST_MATCH):
         return Overlay(list(tracks), 0.0, 0.0)
     speakers = list(_speakers(script, wording, used))
     mixed = [

@@ -66,6 +66,11 @@ def test_another_recordings_text_changes_nothing():
     assert track.tokens == heard_track(METRO + RIDE + RAIN).tokens
 
 
+def test_a_stock_phrase_does_not_make_a_text_this_recordings():
+    result, _ = laid(f"谢谢大家收听。{METRO}", f"谢谢大家收听。{FOREIGN}")
+    assert (result.matched, result.covered) == (0, 0)
+
+
 def test_speakers_go_on_until_another_is_named_and_directions_are_left_out():
     text = f"主持人：{METRO}\n市民可以（笑）免费试乘三天（掌声）。\n注意：{RAIN}\n王芳：\n{FOREIGN}"
     _, track = laid(f"{METRO}{RIDE}注意{RAIN}{FOREIGN}", text)
