@@ -170,9 +170,9 @@ def _from_format_1(db: Snapshot) -> None:
     starts: dict[int, tuple[int, list[Frames]]] = {}
     while rows := db.execute(earliest).fetchall():
         db.execute("DELETE FROM old_passages WHERE id <= ?", rows[-1][:1])
-        for number, recording, start, sets, *blobs in rows:
+        for number, recording, start, sets, arcs, crossings in rows:
             with suppress(SdrError):  # one that is damaged is left out, and so reported as missing
-                restore(passage := Passage(start, widened_sets(sets), *blobs, b""))
+                restore(passage := Passage(start, widened_sets(sets), arcs, crossings, b""))
                 db.put(SEARCHED, (number, recording, 0, *passage))
             starts.setdefault(recording, (number, []))[1].append(start)
     for recording, (first, own) in starts.items():
