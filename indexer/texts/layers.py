@@ -37,6 +37,8 @@ def rebuild(
     if row and script:
         laid = laid or overlay(heard, script)
         current = list(laid.tracks)
+        # A copy of the machine's text stays one, whatever a later model hears.
+        row = replace(row, content=script._replace(source=laid.source).pack())
         row = replace(row, matched=round(laid.matched, 3), covered=round(laid.covered, 3))
     if row:
         scripts.write(db, row)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import LCSseq
 
 from sdr.common.arrays import Floats, Ints
 from sdr.lattice.network import EMPTY, Network, Source
@@ -25,6 +26,8 @@ TRUST = {
 # A script is this recording's if so much of it, or of the speech, agrees.
 LEAST_MATCH, LEAST_WEAK_MATCH = 0.15, 0.7
 WEAK_EVIDENCE = 40.0  # in all; a stock phrase or two in another's text come to less
+# A script is the machine's own output if it repeats even the characters that were unsure.
+UNSURE, LEAST_UNSURE, COPIED = 0.6, 5, 0.98  # a confidence, how many such, and a share of all
 FEW_WORDS = 12  # tokens that a script leaves out within a turn, and that are still that speaker's
 
 
@@ -32,6 +35,7 @@ class Overlay(NamedTuple):
     tracks: list[Track]
     matched: float  # the share of the script that the audio bears out
     covered: float  # and the share of the speech that it accounts for
+    source: Source  # whose text it was taken for
 
 
 def overlay(tracks: Sequence[Track], script: Script) -> Overlay:
@@ -49,13 +53,29 @@ def overlay(tracks: Sequence[Track], script: Script) -> Overlay:
     shares = float(meant.sum() / max(len(meant), 1)), float(covered / max(heard, 1))
     evidence = sum(excerpt.evidence for excerpts in found for excerpt in excerpts)
     if max(shares) < (LEAST_WEAK_MATCH if evidence < WEAK_EVIDENCE else LEAST_MATCH):
-        return Overlay(list(tracks), 0.0, 0.0)
+        return Overlay(list(tracks), 0.0, 0.0, script.source)
+    source = Source.RECOGNIZER if _is_copy(tracks, found, wording) else script.source
     speakers = list(_speakers(script, wording, used))
     mixed = [
-        _with_excerpts(track, excerpts, wording, speakers, script.source)
+        _with_excerpts(track, excerpts, wording, speakers, source)
         for track, excerpts in zip(tracks, found, strict=True)
     ]
-    return Overlay(mixed, *shares)
+    return Overlay(mixed, *shares, source)
+
+
+def _is_copy(tracks: Sequence[Track], found: list[list[Excerpt]], wording: Wording) -> bool:
+    """Whether the script is what `sdr transcribe` wrote, which must not make its errors certain."""
+    same, heard, unsure = 0, 0, 0
+    for track, excerpts in zip(tracks, found, strict=True):
+        for excerpt in excerpts:
+            sets = track.network.sets[excerpt.first_set : excerpt.end_set]
+            sets = sets[sets["said"] < EMPTY]
+            pieces = wording.pieces[excerpt.first_piece : excerpt.end_piece]
+            text = "".join(piece.spoken for piece in pieces)
+            same += LCSseq.similarity(characters(sets), text)
+            heard += max(len(sets), len(text))
+            unsure += int((sets["confidence"] < UNSURE).sum())
+    return unsure >= LEAST_UNSURE and same >= COPIED * heard and heard - same <= unsure / 10
 
 
 def _speakers(script: Script, wording: Wording, used: np.ndarray) -> Iterator[str]:

@@ -71,6 +71,15 @@ def test_a_stock_phrase_does_not_make_a_text_this_recordings():
     assert (result.matched, result.covered) == (0, 0)
 
 
+def test_the_machines_own_subtitles_do_not_make_its_doubts_certain():
+    unsure = heard_track("地铁五好先今天正式开东。" + RIDE, sure=0.5)
+    for text, source in (("地铁五好先今天正式开东。", "machine"), (METRO, "script")):
+        (track,) = overlay([unsure], read_script(f"{text}{RIDE}".encode(), "a.txt")).tracks
+        assert {(t.source.label, t.confidence == 1) for t in track.tokens} == {
+            (source, source == "script")
+        }
+
+
 def test_speakers_go_on_until_another_is_named_and_directions_are_left_out():
     text = f"主持人：{METRO}\n市民可以（笑）免费试乘三天（掌声）。\n注意：{RAIN}\n王芳：\n{FOREIGN}"
     _, track = laid(f"{METRO}{RIDE}注意{RAIN}{FOREIGN}", text)
