@@ -12,7 +12,6 @@ CREATE TABLE shards (
     first INTEGER NOT NULL,
     last INTEGER NOT NULL,
     passages INTEGER NOT NULL,
-    gone TEXT NOT NULL,
     checksum INTEGER NOT NULL
 );
 """
@@ -25,7 +24,6 @@ class Listing(NamedTuple):
     first: int
     last: int
     passages: int
-    gone: str = "[]"  # unused
 
 
 def listed(db: Snapshot) -> list[Listing]:
