@@ -14,7 +14,7 @@ from statistics import fmean
 
 import click
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import median_filter
 
 from benchmarks.common import CONDITIONS, data_argument, indexed, judged, table, work_option
 from benchmarks.processes import whole_process
@@ -31,6 +31,7 @@ from sdr.text.lines import written
 from sdr.text.transcription import Track
 
 HOURS = 3
+STEP = SAMPLE_RATE // 50  # samples over which loudness is measured
 LONGEST_QUERY = 30  # characters of a foreign sentence
 UPLOAD = (
     "import sys, indexer; "
@@ -164,16 +165,17 @@ def spoken_sentences(folder):
     """Each document's sentences, with the second at which the voice begins in the clean audio.
 
     The table's times are those of whole clips, which open with 0.3 to 0.6 s of silence. The voice
-    begins with the first 60 ms that are within 16 dB of the clip's loudest.
+    begins where the sound is within 16 dB of the clip's loudest for most of 0.3 s, as no click is.
     """
     found = {}
     for name, rows in utterances(folder).items():
         samples = read_audio(folder / "clean" / f"{name}.opus")
-        loudness = np.sqrt(uniform_filter1d(samples.astype(float) ** 2, 960).clip(0))
+        frames = samples[: len(samples) // STEP * STEP].reshape(-1, STEP)
+        loudness = median_filter(np.sqrt((frames**2).mean(1)), 15)
         for row in rows:
-            first, end = (round(float(row[edge]) * SAMPLE_RATE) for edge in ("start", "end"))
+            first, end = (round(float(row[edge]) * SAMPLE_RATE / STEP) for edge in ("start", "end"))
             onset = first + np.argmax(loudness[first:end] > 0.16 * loudness[first:end].max())
-            found.setdefault(name, []).append((onset / SAMPLE_RATE, row["hanzi"]))
+            found.setdefault(name, []).append((onset * STEP / SAMPLE_RATE, row["hanzi"]))
     return found
 
 
