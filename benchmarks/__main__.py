@@ -2,7 +2,7 @@
 
 import click
 
-from benchmarks import accuracy, endurance, field, indexing_speed
+from benchmarks import accuracy, confidence, endurance, field, indexing_speed
 from benchmarks.common import data_argument, work_option
 from sdr.model import NAMED
 
@@ -16,6 +16,7 @@ def main(context, data, every, work):
     """DATA holds field/, archive/, broadcast/ and noise/."""
     context.invoke(field.main, data=data, work=work)
     context.invoke(indexing_speed.main, folder=data / "field/clean", every=every, work=work)
+    context.invoke(confidence.main, data=data, work=work)
     for model in NAMED:
         context.invoke(accuracy.main, data=data, model=model, work=work)
     context.invoke(endurance.main, data=data, work=work)

@@ -8,34 +8,20 @@ import click
 
 from benchmarks import whisper_peer
 from benchmarks.accuracy import as_archive, folder_of
-from benchmarks.common import CONDITIONS, data_argument, indexed, judged, table, work_option
+from benchmarks.common import CONDITIONS, data_argument, indexed, table, work_option
 from benchmarks.processes import whole_process
-from indexer.evaluation.recognition_error import character_errors, read_transcripts
-from sdr.common.tables import read_file, read_records
+from benchmarks.scripts import Field
+from indexer.evaluation.recognition_error import character_errors
 from sdr.model import NAMED
 
 KINDS = ("studio", "talk")  # the readings and the interviews, by how their names begin
 
 
-def unseen_half(utterances):
-    """The recordings of the speakers on whom nothing was chosen: every second one, by name."""
-    columns = {"document": (), "speaker": ()}
-    rows = [row for _, row in read_records(read_file(utterances), "", columns, tuple(columns))]
-    chosen_on = sorted({row["speaker"] for row in rows})[::2]
-    seen = {row["document"] for row in rows if row["speaker"] in chosen_on}
-    return {row["document"] for row in rows} - seen
-
-
 def figures(folder, archive, texts):
-    truth = read_transcripts(read_file(folder / "utterances.tsv"), "")
-    unseen = unseen_half(folder / "utterances.tsv")
-    queries, qrels = judged(folder / "queries.tsv", folder / "qrels.txt")
-    whole = archive.evaluate(queries, qrels)
-    yield whole.map
-    # Ranked among all the recordings, so that the two figures compare.
-    own = {key: names for key, names in qrels.items() if names.keys() <= unseen}
-    yield archive.evaluate({key: queries[key] for key in own}, own).map
-    yield archive.evaluate(*judged(folder / "queries-hanzi.tsv", folder / "qrels.txt")).map
+    field = Field(folder)
+    truth = field.texts
+    yield from field.maps(archive, "queries.tsv")
+    yield field.maps(archive)[0]
     for kind in KINDS:
         counts = [character_errors(texts[n], truth[n]) for n in truth if n.startswith(kind)]
         wrong, total = map(sum, zip(*counts, strict=True))
