@@ -61,7 +61,7 @@ def cli() -> None:
 
 
 def _demo_command() -> click.Command:
-    """It is here because it needs every package."""
+    """Makes `sdr demo`, which is defined here because it needs every package."""
     from indexer.commands import evaluating
     from sdr.commands import encoder_option
     from webui.commands import address_options, run_server
@@ -119,7 +119,7 @@ def _demo_command() -> click.Command:
 
 
 def _leave(status: int, message: str = "") -> NoReturn:
-    """At once: a window in the encoder cannot be interrupted, and the archive needs no goodbye."""
+    """Exits without waiting for threads, since a window in the encoder cannot be interrupted."""
     if message:
         click.echo(plain(message), err=True)
     for stream in (sys.stdout, sys.stderr):

@@ -11,9 +11,9 @@ from benchmarks.truth import AlignedArchive, read_utterances
 from corpora.text import read_texts
 from indexer import Archive
 from indexer.index import merging
-from indexer.ingest.batch import POSTINGS_EVERY
 from indexer.store import token_coding, tracks
 from indexer.store.recordings import Recording
+from indexer.store.shards import POSTINGS_EVERY
 from sdr.common.time import FRAME_RATE
 from sdr.lattice.lattice import ranges
 from sdr.lattice.network import CROSSING, EMPTY, Network

@@ -1,4 +1,4 @@
-"""The archive: the one door to indexing, search, evaluation and export. A file holds a subject."""
+"""The archive: indexing, search, evaluation and export. Each subject's methods have a file."""
 
 from indexer.archive.checking import Checking
 from indexer.archive.clipping import Clipping
@@ -22,4 +22,7 @@ class Archive(
     Checking,
     Exchanging,
 ):
-    """Only `add` and `merge` create one. Threads may share it, and it sees what others write."""
+    """An archive's folder, which only `add` and `merge` create.
+
+    Threads may share it, and it sees what other processes write.
+    """

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from indexer.store import recordings, scripts
 from indexer.store.database import Database
+from indexer.store.shards import POSTINGS_EVERY
 from sdr.common.output import Inputs, check_output
 
 if TYPE_CHECKING:
     from indexer.search.searcher import Searcher
 
 PathLike = str | os.PathLike[str]
-FEW_PASSAGES = 256  # searches build the postings of fewer in memory
 
 
 def update_postings(database: Database, least: int = 1) -> None:
@@ -24,10 +24,10 @@ def update_postings(database: Database, least: int = 1) -> None:
 
 
 def update_postings_if_free(database: Database) -> None:
-    """The same after a small edit, unless a writer is at work, who will then do it."""
+    """Updates the postings after a small edit, or leaves that to a writer who is at work."""
     with database.sole_writer(wait=False) as held:
         if held:
-            update_postings(database, FEW_PASSAGES)
+            update_postings(database, POSTINGS_EVERY)
 
 
 class ArchiveBase:
@@ -50,10 +50,9 @@ class ArchiveBase:
             files = {file for each in everything for file in (each.path, each.audio) if file}
             name = target.resolve().name
             for each in everything:  # a text that was indexed with its recording is an input too
-                path = Path(os.fsdecode(each.path))
-                script = name.startswith(path.stem) and scripts.find(db, each.id)
+                script = name.startswith(each.file.stem) and scripts.find(db, each.id)
                 if script and script.beside:
-                    inputs = [*inputs, path.parent / script.file]
+                    inputs = [*inputs, each.file.parent / script.file]
         check_output(target, inputs, (Path(os.fsdecode(file)) for file in files))
 
     def close(self) -> None:

@@ -1,7 +1,6 @@
 """Finding an archive's damage, and repairing it."""
 
 import json
-import os
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -13,7 +12,6 @@ from indexer.store import checking, recordings
 from indexer.store.checking import INCOMPLETE, Fault
 from indexer.store.recordings import Recording, printable
 from indexer.store.snapshot import DamageError
-from sdr.common.errors import SdrError
 
 
 @dataclass
@@ -105,7 +103,7 @@ class Checking(ArchiveBase):
             lattices = settings.pop("keep_lattices", False)
             recipe = Recipe(models[recording.model], Settings(**settings), keep_lattices=lattices)
             batch = Batch(self.database, recipe, redo=True)
-            report.decoded_again += batch.run([Path(os.fsdecode(recording.path))]).indexed
+            report.decoded_again += batch.run([recording.file]).indexed
 
     def _list_losses(self, report: CheckReport) -> None:
         from indexer.clips.source import audio_problem
@@ -120,9 +118,6 @@ class Checking(ArchiveBase):
 
 def _is_in_place(recording: Recording) -> bool:
     """Whether its file is still the one that was indexed."""
-    from indexer.ingest.workers import digest_of
+    from indexer.ingest.predecessors import begins_with
 
-    with suppress(SdrError, OSError):
-        digest = digest_of(Path(os.fsdecode(recording.path)), recording.size)
-        return digest == recording.digest and not recording.displaced
-    return False
+    return not recording.displaced and begins_with(recording.file, recording)

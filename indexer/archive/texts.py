@@ -44,7 +44,7 @@ class Texts(ArchiveBase):
         return self._edit(upload, name, data, file_name, encoding)
 
     def remove_script(self, name: str | int) -> None:
-        """A text that lies beside the recording stays off until its file changes."""
+        """Takes off the script. One beside the recording stays off until its file changes."""
         from indexer.texts.uploads import remove
 
         self._edit(remove, name)
@@ -72,7 +72,7 @@ class Texts(ArchiveBase):
         return self._edit(correct, name, track, (start, end), SPEAKER, was, speaker)
 
     def corrections(self, name: str | int) -> list[Correction]:
-        """Those of words and of speakers, oldest first."""
+        """The recording's corrections of words and of speakers, oldest first."""
         with self.database.reading() as db:
             return corrections.of_recording(db, recordings.get(db, name).id)
 
@@ -96,7 +96,7 @@ class Texts(ArchiveBase):
             return turns.speakers(db)
 
     def _edit(self, change: Callable[..., Result], *arguments: object) -> Result:
-        """An edit never waits for a running `index`, which will then write its postings."""
+        """Makes a change. It never waits for a running `index`, which then writes its postings."""
         result = change(self.database, *arguments)
         update_postings_if_free(self.database)
         return result

@@ -90,7 +90,7 @@ def write_clip(database: Database, clip: Clip, file: IO[bytes]) -> Seconds:
 
 
 def _tags(clip: Clip, track: str) -> dict[str, str]:
-    """They name the file but not its folder, since clips are handed on."""
+    """A clip's tags. They name the file but not its folder, since clips are handed on."""
     recording, times = clip.recording, f"{clock(clip.start)}-{clock(clip.end)}"
     source = ", ".join(filter(None, [printable(recording.audio_path.name), track]))
     origin = f"From {recording.name} ({source}), {clip.start:.2f}-{clip.end:.2f} s."

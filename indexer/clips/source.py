@@ -39,7 +39,7 @@ def audio_problem(recording: Recording, quick: bool = False) -> str | None:
 
 @lru_cache(4096)
 def _digests(path: Path, size: int, state: tuple[int, ...]) -> set[str]:
-    """Those that the file may have had at `size` bytes, since it may still be being recorded.
+    """The digests that the file may have had at `size` bytes, if it has grown since.
 
     `state` only keeps the cache from going stale.
     """

@@ -91,7 +91,7 @@ def _told(report: "CheckReport") -> Iterator[str]:
 
 
 def _confirm_removal(edited: list["Edited"]) -> None:
-    """A script that names each recording has said what it wants, and is not asked."""
+    """Asks before people's work is forgotten, unless a program named each recording itself."""
     if not sys.stdin.isatty() and not any(each.by_folder for each in edited):
         return
     for each in edited[:NAMED]:

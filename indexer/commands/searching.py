@@ -1,6 +1,5 @@
 """`sdr search`."""
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
@@ -14,7 +13,7 @@ from indexer.commands import archive_option, ranking_option, warn
 from indexer.search.options import CONTEXT, MOST_CONTEXT, MOST_HITS, ORDERS
 from sdr.commands import encoder_option, json_option, model_option
 from sdr.common.errors import plain
-from sdr.common.output import output_option, write_output
+from sdr.common.output import json_in_parts, output_option, write_output
 from sdr.common.time import clock
 
 if TYPE_CHECKING:
@@ -122,10 +121,8 @@ def _of_grammar(path: Path) -> "Query":
 
 def _json(results: "Results") -> Iterator[str]:
     """`Results.as_json`, written a hit at a time."""
-    yield json.dumps(replace(results, hits=[]).as_json(), ensure_ascii=False).removesuffix("]}")
-    for place, hit in enumerate(results):
-        yield ", " * bool(place) + json.dumps(hit.as_json(), ensure_ascii=False)
-    yield "]}\n"
+    hits = (hit.as_json() for hit in results)
+    return json_in_parts(replace(results, hits=[]).as_json(), "hits", hits)
 
 
 def _csv(archive: "Archive", results: "Results") -> Iterable[bytes]:
@@ -185,7 +182,7 @@ def _recording_lines(results: "Results") -> Iterator[str]:
 
 
 def _hit_lines(archive: "Archive", hits: Iterable["Hit"], sounds_same: str) -> Iterator[str]:
-    """With a heading wherever their kind changes."""
+    """A line for each hit, with a heading wherever their kind changes."""
     from indexer.clips import track_name
     from indexer.store import tracks
 

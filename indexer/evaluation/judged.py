@@ -1,12 +1,12 @@
 """An archive's marks and uploads as one set of queries with judgements."""
 
-from collections.abc import Container, Iterable
-from itertools import count
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from indexer.search.hits import Hit
 from indexer.search.marks import marks_of, plain_form
 from indexer.store import judgements, recordings, uploads
+from indexer.store.recordings import numbered
 from indexer.store.snapshot import Snapshot
 from indexer.store.uploads import Qrels, Queries, UploadedQuery
 
@@ -30,11 +30,6 @@ def _uploaded(db: Snapshot, only: str | None) -> list[UploadedQuery]:
     return [query for query in found if query.upload == latest[plain_form(query.text)]]
 
 
-def _free_id(wanted: str, taken: Container[str]) -> str:
-    spellings = (f"{wanted}_{number}" if number > 1 else wanted for number in count(1))
-    return next(key for key in spellings if key not in taken)
-
-
 class _JudgedQuery(NamedTuple):
     text: str
     uploaded: UploadedQuery | None
@@ -48,11 +43,11 @@ def _queries(db: Snapshot, only: str | None = None) -> dict[str, _JudgedQuery]:
     found: dict[str, _JudgedQuery] = {}
     for query in _uploaded(db, only):
         twin = marked_as.get(plain_form(query.text))
-        found[_free_id(query.id, found)] = _JudgedQuery(query.text, query, twin)
+        found[numbered(query.id, found, "_")] = _JudgedQuery(query.text, query, twin)
     joined = {query.marked for query in found.values()}
     for key, text in marked.items():
         if key not in joined and only in (None, plain_form(text)):
-            found[_free_id(key, found)] = _JudgedQuery(text, None, key)
+            found[numbered(key, found, "_")] = _JudgedQuery(text, None, key)
     return found
 
 

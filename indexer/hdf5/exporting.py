@@ -88,10 +88,8 @@ def _tracks(db: Snapshot, recording: int) -> Iterator[ExportedTrack]:
 def _write(db: Snapshot, file: Any, sink: _Sink) -> None:
     file.attrs["sdr-format"] = FORMAT
     everything, terms = list(recordings.every(db)), load_terms(db)
-    matrix, extras = (
-        tagged(file.create_group("X"), "csr_matrix"),
-        tagged(file.create_group("uns"), "dict"),
-    )
+    matrix = tagged(file.create_group("X"), "csr_matrix")
+    extras = tagged(file.create_group("uns"), "dict")
     matrix.attrs["shape"] = len(everything), len(terms)
     runs = {"X": (matrix, np.dtype([("data", "<f4"), ("indices", "<i4")]))}
     runs |= {name: (tagged(extras.create_group(name), "dict"), kind) for name, kind in RUNS.items()}

@@ -15,11 +15,10 @@ import numpy as np
 from indexer.hdf5.layout import FORMAT, FORMAT_1_RUNS, OBS_NAMES, RUNS
 from indexer.hdf5.runs import ExportedTrack, Runs, tracks_of
 from indexer.index import merging
-from indexer.ingest.names import numbered
 from indexer.store import catalogue, recordings, schema, tracks
 from indexer.store.database import Database
 from indexer.store.part import Frame, Imported
-from indexer.store.recordings import COLUMNS, Recording
+from indexer.store.recordings import COLUMNS, Recording, numbered
 from indexer.store.snapshot import Row, Snapshot
 from indexer.texts.layers import reapply
 from sdr.common.errors import SdrError
@@ -75,6 +74,7 @@ def _recordings(obs: Any) -> Iterator[Recording]:
     }
     for row in zip(*columns.values(), strict=True):
         recording = Recording(0, **dict(zip(columns, row, strict=True)))
+        # Each of these raises unless its field is JSON of the right kind.
         dict(json.loads(recording.settings)), dict(json.loads(recording.guessed))
         list(json.loads(recording.damage))
         for field in ("date", "time"):

@@ -28,13 +28,13 @@ from indexer.ingest.workers import Outcome, Recipe, recognise, recognizer_for
 from indexer.store import checking, failures, recordings
 from indexer.store.database import Database
 from indexer.store.recordings import Recording
+from indexer.store.shards import POSTINGS_EVERY
 from indexer.texts.beside import sync_scripts
 from sdr.common.errors import MediaError, SdrError, plain
 from sdr.common.time import Seconds
 from sdr.lattice.slf import is_lattice
 from sdr.model import Model
 
-POSTINGS_EVERY = 256  # passages; searches build the postings of fewer in memory
 BAR = "{percentage:3.0f}% |{bar}| {n:.2f} of {total:.2f} hours, {remaining} left"
 
 

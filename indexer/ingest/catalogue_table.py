@@ -96,10 +96,8 @@ def checked_row(record: CatalogueEntry, name: str, line: int) -> CatalogueEntry:
 
 def read_catalogue(text: str, name: str) -> Table:
     """A table's entries. An empty cell changes nothing, and of two rows the later counts."""
-    records, entries = (
-        read_records(text, name, COLUMNS, ("recording",)),
-        dict[str, CatalogueEntry](),
-    )
+    records = read_records(text, name, COLUMNS, ("recording",))
+    entries: dict[str, CatalogueEntry] = {}
     for line, record in records:
         entries.setdefault(record["recording"], {}).update(checked_row(record, name, line))
     if entries and records.ignored and all(len(record) == 1 for _, record in records):

@@ -74,9 +74,8 @@ def newest_first(changes: Sequence[Change]) -> list[Change]:
         source = change.source
         entry = change.holder.catalogue if change.holder else guess(source.path, {})
         written = datetime.fromtimestamp(max(source.modified, 0) // 10**9).isoformat(" ")
-        return f"{entry['date']} {entry['time']}".strip() if entry[
-            "date"
-        ] else written, source.modified
+        on_air = f"{entry['date']} {entry['time']}".strip()
+        return on_air if entry["date"] else written, source.modified
 
     return sorted(changes, key=moment, reverse=True)
 

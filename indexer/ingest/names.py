@@ -3,10 +3,9 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import count
 from pathlib import Path, PurePosixPath
 
-from indexer.store.recordings import printable
+from indexer.store.recordings import numbered, printable
 
 
 def stem(path: Path) -> str:
@@ -42,9 +41,3 @@ def free_name(path: Path, root: Path, taken: Mapping[str, bytes], encoding: str)
         if neighbours and (name := "/".join(parts[-length:])) not in taken:
             return name
     return numbered("/".join(parts), taken)
-
-
-def numbered(name: str, taken: Mapping[str, bytes]) -> str:
-    """The name itself if it is free, or else the first free one of `name~2`, `name~3` and so on."""
-    choices = (f"{name}~{number}" if number > 1 else name for number in count(1))
-    return next(choice for choice in choices if choice not in taken)

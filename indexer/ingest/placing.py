@@ -7,17 +7,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from indexer.ingest.guessing import TAGS, guess
-from indexer.ingest.names import free_name, numbered
+from indexer.ingest.names import free_name
 from indexer.ingest.scan import Source
 from indexer.store import catalogue, failures, recordings
 from indexer.store.catalogue import CatalogueEntry
-from indexer.store.recordings import Recording
+from indexer.store.recordings import Recording, numbered
 from indexer.store.snapshot import Snapshot
 from sdr.common.errors import MediaError
 
 
 class Placer:
-    """Keeps track of paths and names through one run, in which it is the sole writer's."""
+    """Keeps track of paths and names through one run. The caller holds the writer's lock."""
 
     def __init__(self, known: Sequence[Recording], encoding: str) -> None:
         self._encoding = encoding

@@ -25,10 +25,6 @@ ALIKE = 8  # and as many that are nearest in length, on each side, and among tho
 SAME_LENGTH: Seconds = 0.5
 
 
-def file_of(recording: Recording) -> Path:
-    return Path(os.fsdecode(recording.path))
-
-
 def begins_with(path: Path, recording: Recording) -> bool:
     """Whether a file holds the recording's very bytes, and perhaps more."""
     with suppress(MediaError):
@@ -43,9 +39,7 @@ def has_left(recording: Recording) -> bool:
     except OSError:
         return True
     untouched = (status.st_size, status.st_mtime_ns) == (recording.size, recording.modified)
-    return bool(recording.displaced) or not (
-        untouched or begins_with(file_of(recording), recording)
-    )
+    return bool(recording.displaced) or not (untouched or begins_with(recording.file, recording))
 
 
 def stored_hearing(db: Snapshot, recording: Recording) -> Hearing | None:
@@ -77,12 +71,12 @@ class Predecessors:
     def _by_stem(self) -> dict[str, list[Recording]]:
         found: dict[str, list[Recording]] = {}
         for recording in self._by_length:
-            found.setdefault(stem(file_of(recording)), []).append(recording)
+            found.setdefault(stem(recording.file), []).append(recording)
         return found
 
     @cached_property
     def _by_place(self) -> dict[Path, Recording]:
-        return {_place(file_of(recording)): recording for recording in self._known}
+        return {_place(recording.file): recording for recording in self._known}
 
     def find(self, db: Snapshot, source: Source, heard: Hearing) -> Recording | None:
         """The recording that grew into this file or was encoded as it, under another name."""
@@ -109,7 +103,7 @@ class Predecessors:
         if (before := self._hearings[old.id]) is None:
             return False
         # Where little is said, only the name can tell that it is the same.
-        telling = len(before.syllables.frames) >= FEW or _place(file_of(old)) == _place(source.path)
+        telling = len(before.syllables.frames) >= FEW or _place(old.file) == _place(source.path)
         return telling and compare(before, heard) is Verdict.SAME
 
 
@@ -118,15 +112,15 @@ def _place(path: Path) -> Path:
 
 
 def _could_become(old: Recording, source: Source, duration: Seconds) -> bool:
-    """A longer file elsewhere is no candidate: it may merely begin with the same jingle."""
+    """Whether `old` is worth comparing. A longer file elsewhere may only share its jingle."""
     if math.isclose(old.duration, duration, abs_tol=SAME_LENGTH):
         return True
-    file = file_of(old)
+    file = old.file
     near = source.path.is_relative_to(file.parent) or stem(file) == stem(source.path)
     return old.duration < duration and (near or os.path.exists(file))
 
 
 def _same_airing(old: Recording, source: Source) -> bool:
-    """A repeat has the same speech too, but its path states another day or time."""
-    before, now = guess(file_of(old), {}), guess(source.path, {})
+    """Whether the paths agree on the day and time. A repeat has the same speech, but not those."""
+    before, now = guess(old.file, {}), guess(source.path, {})
     return all(before[f] == now[f] or not (before[f] and now[f]) for f in ("date", "time"))

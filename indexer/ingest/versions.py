@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indexer.search.same_speech import TimedSyllables, agreeing, best_offset, timed_syllables
-from sdr.common.time import FRAME_RATE, Frames, Seconds
+from sdr.common.time import FRAME_RATE, Frames, Seconds, nearest_frame
 from sdr.lattice.network import Network
 
 CODEC_DELAY: Frames = 8  # the most by which encoding again may shift the audio
@@ -44,7 +44,7 @@ class Hearing(NamedTuple):
 
 def compare(old: Hearing, new: Hearing) -> Verdict:
     """What `new` is of `old`, judged on the stretch that both cover."""
-    end = round(min(old.duration, new.duration) * FRAME_RATE)
+    end = nearest_frame(min(old.duration, new.duration))
     differs = abs(old.duration - new.duration) * FRAME_RATE > EDGE
     first = old.syllables.between(0, end - differs * min(EDGE, end // 4))
     second = new.syllables.between(0, end + CODEC_DELAY)

@@ -33,7 +33,7 @@ class Feed(NamedTuple):
 
 
 def _indexed(recording: Recording) -> datetime:
-    """Format 1 did not note it, and the file's time is the nearest thing."""
+    """When it was indexed. Format 1 did not note that, so its file's time stands in."""
     return datetime.fromtimestamp(max(recording.indexed or recording.modified, 0) // 10**9, UTC)
 
 

@@ -16,7 +16,7 @@ from indexer.search.searcher import Searcher
 from indexer.store.judgements import Place
 from indexer.store.snapshot import Snapshot
 from indexer.store.term_lists import Term
-from sdr.common.time import FRAME_RATE, seconds
+from sdr.common.time import nearest_frame, seconds
 
 # A mention in compact form: its match, and the number of the query that found it.
 FOUND = np.dtype([("match", MATCH), ("query", "u2")])
@@ -63,13 +63,13 @@ class TermSearch:
         return found[distinct(matches) & (matches["mark"] != WRONG)] if len(found) else found
 
     def _matches(self, query: Query, within: Collection[int] | None) -> np.ndarray:
-        """Those that count, and those that are marked wrong, made surer than any other."""
+        """A query's counted matches, and those marked wrong, which get the highest confidence."""
         results = self.searcher.all_hits(query, SearchOptions(within=within, context=0))
         wrong = np.zeros(len(results.rejected), MATCH)
         wrong["mark"], wrong["confidence"] = WRONG, np.inf
         for row, hit in zip(wrong, results.rejected, strict=True):
             row["recording"], row["track"] = hit.recording_id, hit.track
-            row["start"], row["end"] = round(hit.start * FRAME_RATE), round(hit.end * FRAME_RATE)
+            row["start"], row["end"] = nearest_frame(hit.start), nearest_frame(hit.end)
         return joined([cast(LazyHits, results.hits).matches, wrong])
 
     def mentions(self, found: np.ndarray, context: int) -> Iterator[Mention]:

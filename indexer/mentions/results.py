@@ -1,6 +1,5 @@
 """The mentions of a list of terms: their counts at once, and the hits as they are asked for."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from indexer.search.options import CONTEXT, SearchOptions
 from indexer.search.spreadsheet import hits_as_csv, table_csv
 from indexer.store.database import Database
 from indexer.store.term_lists import Reader
+from sdr.common.output import json_in_parts
 
 
 class TermCount(NamedTuple):
@@ -54,7 +54,7 @@ class TermMentions:
 
 @dataclass(frozen=True)
 class Mentions:
-    """Likely hits and those marked right, without those marked wrong."""
+    """A list's mentions: likely hits and those marked right, without those marked wrong."""
 
     database: Database
     reader: Reader
@@ -104,10 +104,8 @@ class Mentions:
 
     def json(self, context: int = CONTEXT) -> Iterator[str]:
         """The text of `as_json` with every hit, a part at a time."""
-        yield json.dumps(self._summary(None) | {"hits": []}, ensure_ascii=False).removesuffix("]}")
-        for number, hit in enumerate(self.hits(context=context)):
-            yield ", " * bool(number) + json.dumps(hit.as_json(), ensure_ascii=False)
-        yield "]}\n"
+        hits = (hit.as_json() for hit in self.hits(context=context))
+        return json_in_parts(self._summary(None), "hits", hits)
 
     def csv(self, context: int = CONTEXT) -> Iterator[bytes]:
         """A row a mention, with `context` characters on each side."""

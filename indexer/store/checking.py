@@ -103,7 +103,7 @@ def _faults_of_speech(db: Snapshot) -> set[Fault]:
 
 
 def faults(db: Snapshot) -> set[Fault]:
-    """Of an archive of the current format."""
+    """All the damage in an archive of the current format."""
     if any(db.columns(table) != columns for table, columns in schema.columns().items()):
         raise BeyondRepairError
     others = (table for table in schema.tables() if table not in SPEECH_TABLES)

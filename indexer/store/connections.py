@@ -31,7 +31,7 @@ def _state(path: str | Path) -> FileState:
 
 
 def state_of(file: Path) -> tuple[FileState, FileState]:
-    """That of the file and of its write-ahead log. Every commit changes one of them."""
+    """The state of the file and of its write-ahead log. Every commit changes one of them."""
     return _state(file), _state(f"{file}-wal")
 
 

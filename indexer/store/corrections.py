@@ -8,7 +8,7 @@ from typing import Any
 from indexer.store import recordings
 from indexer.store.part import Frame, Imported, Part
 from indexer.store.snapshot import Row, Snapshot
-from sdr.common.time import Seconds, clock
+from sdr.common.time import LATEST, Seconds, clock
 
 TEXT, SPEAKER = "text", "speaker"
 SLACK: Seconds = 0.1  # by which the times of neighbouring lines may overlap
@@ -84,7 +84,7 @@ def _merge(db: Snapshot, rows: list[Row], imported: Imported) -> None:
         ours = {replace(each, id=0) for each in of_recording(db, recording)}
         unseen = ours - set(theirs)
         for new in (each for each in theirs if each not in ours):
-            if new.field not in (TEXT, SPEAKER) or not 0 <= new.start < new.end < 1e7:
+            if new.field not in (TEXT, SPEAKER) or not 0 <= new.start < new.end < LATEST:
                 raise ValueError(f"a correction of {name} is not valid")
             rivals = {each.value for each in unseen if each.overlaps(new)}
             if not rivals:

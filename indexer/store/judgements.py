@@ -118,8 +118,7 @@ def _merge_uploads(db: Snapshot, rows: Iterable[Row], renamed: dict[str, str]) -
     ours = {name: (asked, qrels) for name, asked, qrels in uploads.contents(db)}
     for name, content in reversed(theirs.items()):
         if content not in ours.values():
-            spellings = (f"{name}~{number}" if number > 1 else name for number in count(1))
-            free = next(each for each in spellings if each not in ours)
+            free = recordings.numbered(name, ours)
             uploads.save(db, free, *content, overruling=False)
             ours[free] = content
 

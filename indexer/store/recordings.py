@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, fields, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,11 @@ class Recording:
     @property
     def unclear(self) -> bool:
         return self.speech >= LEAST_SPEECH and self.clarity < UNCLEAR
+
+    @property
+    def file(self) -> Path:
+        """The one that was indexed."""
+        return Path(os.fsdecode(self.path))
 
     @property
     def audio_path(self) -> Path:
@@ -98,6 +104,12 @@ _UPDATE = ", ".join(f"{name} = excluded.{name}" for name in [*COLUMNS, "checksum
 def printable(path: bytes | str | Path) -> str:
     """A path as text, with escapes for bytes that are not UTF-8."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def numbered(name: str, taken: Container[str], joint: str = "~") -> str:
+    """The name itself if it is free, or else the first free one of `name~2`, `name~3` and so on."""
+    choices = (f"{name}{joint}{number}" if number > 1 else name for number in count(1))
+    return next(choice for choice in choices if choice not in taken)
 
 
 def every(db: Snapshot, limit: int = -1, offset: int = 0) -> Iterator[Recording]:

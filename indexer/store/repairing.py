@@ -18,7 +18,7 @@ from indexer.store.recordings import COLUMNS, Recording
 from indexer.store.snapshot import Row, Snapshot
 from sdr.common.errors import SdrError
 from sdr.common.files import written_whole
-from sdr.common.time import Seconds, seconds
+from sdr.common.time import LATEST, Seconds, seconds
 
 NOT_COPIED = ("row_counts", "stamps", "shards", "extents", "kept_searches", "kept_mentions")
 UNKNOWN = Recording(0, "", b"", b"", 0, 0, "", "", "{}", 0, 0, 0, 0, "[]")
@@ -135,7 +135,7 @@ def _plausible(row: Row) -> Recording:
     for (name, kind), value in zip(COLUMNS.items(), row, strict=False):
         empty = getattr(UNKNOWN, name)
         with suppress(ValueError, SdrError):
-            if not isinstance(value, kind) or (kind is float and not 0 <= value < 1e7):
+            if not isinstance(value, kind) or (kind is float and not 0 <= value < LATEST):
                 continue
             if empty in ("{}", "[]") and type(json.loads(value)) is not type(json.loads(empty)):
                 continue

@@ -60,7 +60,7 @@ DEFINITIONS = "SELECT type, name, tbl_name, sql FROM sqlite_master"
 
 
 def columns() -> dict[str, list[str]]:
-    """Each table's, as they should be."""
+    """Each table's columns, as they should be."""
     with closing(sqlite3.connect(":memory:", factory=Snapshot)) as db:
         db.executescript(SCHEMA)
         return {table: db.columns(table) for table in tables()}
@@ -84,7 +84,7 @@ def counted_tables() -> list[str]:
 
 
 def recount(db: Snapshot) -> None:
-    """For a database that was filled before `guard`."""
+    """Notes each table's number of rows, in a database that was filled before `guard`."""
     for table in counted_tables():
         db.execute(f"REPLACE INTO row_counts SELECT '{table}', count(*) FROM {table}")
 

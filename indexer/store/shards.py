@@ -6,6 +6,8 @@ from typing import NamedTuple
 from indexer.store.part import Part
 from indexer.store.snapshot import Snapshot, checksum
 
+POSTINGS_EVERY = 256  # passages; searches build the postings of fewer in memory
+
 SCHEMA = """
 CREATE TABLE shards (
     name TEXT PRIMARY KEY,

@@ -113,7 +113,7 @@ class Snapshot(sqlite3.Connection):
         self.verified.add(table)
 
     def columns(self, table: str) -> list[str]:
-        """None of them, if the table's definition is damaged."""
+        """The names of a table's columns, or none if its definition is damaged."""
         with suppress(UnicodeDecodeError, sqlite3.DatabaseError):
             return [row[1] for row in self.execute(f"PRAGMA table_info({table})")]
         return []

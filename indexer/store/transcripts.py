@@ -14,7 +14,7 @@ from sdr.text.transcription import Track, Transcription
 
 
 def track(db: Snapshot, recording: int, number: int) -> Track:
-    """Without its lattices and seek points."""
+    """A track as it is searched, without its lattices and seek points."""
     row = tracks.get(db, recording, number)
     network = passages.network(db, recording, number)
     tokens = passages.transcript(db, recording, number)

@@ -54,7 +54,7 @@ def sync_scripts(
     with database.reading() as db:
         origins = scripts.origins(db)
     for recording in indexed:
-        path, place = Path(os.fsdecode(recording.path)), printable(recording.path)
+        path, place = recording.file, printable(recording.path)
         beside, seen = origins.get(recording.id, (place, "[]"))
         try:
             texts = _texts_of(path, listing(path.parent))

@@ -4,7 +4,6 @@ A correction says what its maker saw. If that has changed since, it is refused, 
 never erase each other's work without knowing.
 """
 
-import math
 from datetime import UTC, datetime
 
 from indexer.store import corrections, passages, recordings, scripts, tracks, transcripts
@@ -13,7 +12,7 @@ from indexer.store.database import Database
 from indexer.store.snapshot import Snapshot
 from indexer.texts import layers
 from sdr.common.errors import SdrError
-from sdr.common.time import Seconds, clock
+from sdr.common.time import LATEST, Seconds, clock
 from sdr.text.lines import written
 from sdr.text.script import LONGEST_SPEAKER, one_line
 from sdr.text.tokens import Token
@@ -62,7 +61,7 @@ def correct(
 
 
 def _check(start: Seconds, end: Seconds, field: str, value: str) -> None:
-    if not (math.isfinite(end) and 0 <= start < end < 1e7):
+    if not 0 <= start < end < LATEST:
         raise SdrError("A correction needs a start and a later end, in seconds.")
     if len(value) > LONGEST_VALUE[field]:
         raise SdrError(f"The {field} is over the limit of {LONGEST_VALUE[field]:,} characters.")

@@ -11,7 +11,7 @@ from indexer.store import corrections, scripts, tracks, turns
 from indexer.store.corrections import SPEAKER, Correction
 from indexer.store.scripts import ScriptRow
 from indexer.store.snapshot import Snapshot
-from sdr.common.time import FRAME_RATE, Frames
+from sdr.common.time import Frames, nearest_frame
 from sdr.lattice.network import Network
 from sdr.text.transcription import Track
 
@@ -64,7 +64,7 @@ def save(db: Snapshot, recording: int, number: int, track: Track) -> None:
 
 
 def frames_of(correction: Correction) -> tuple[Frames, Frames]:
-    return round(correction.start * FRAME_RATE), round(correction.end * FRAME_RATE)
+    return nearest_frame(correction.start), nearest_frame(correction.end)
 
 
 def corrected(track: Track, heard: Network, correction: Correction) -> Track:

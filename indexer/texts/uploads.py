@@ -15,7 +15,7 @@ from sdr.text.script import one_line
 def upload(
     database: Database, name: str | int, data: bytes, file_name: str, encoding: str
 ) -> ScriptMatch:
-    """It takes the place of any text beside the recording. One that matches nothing is refused."""
+    """Stores a script in place of any other. One that matches nothing is refused."""
     from sdr.text.overlay import overlay
 
     file_name = one_line(PureWindowsPath(file_name).name)[-200:]
@@ -30,7 +30,7 @@ def upload(
 
 
 def remove(database: Database, name: str | int) -> None:
-    """A text that lies beside the recording stays off until its file changes."""
+    """As `Archive.remove_script`."""
     with database.writing() as db:
         recording = recordings.get(db, name)
         row = scripts.find(db, recording.id)

@@ -1,9 +1,11 @@
 """Where a command's result goes: to the terminal, or to a file that harms no other."""
 
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -48,6 +50,15 @@ def _is_media(path: Path) -> bool:
     import mimetypes
 
     return (mimetypes.guess_type(path)[0] or "").startswith(("audio/", "video/"))
+
+
+def json_in_parts(facts: dict[str, Any], key: str, items: Iterable[Any]) -> Iterator[str]:
+    """A line of JSON: the facts, and last under `key` a list that is never held whole."""
+    others = {name: value for name, value in facts.items() if name != key}
+    yield json.dumps(others | {key: []}, ensure_ascii=False).removesuffix("]}")
+    for place, item in enumerate(items):
+        yield ", " * bool(place) + json.dumps(item, ensure_ascii=False)
+    yield "]}\n"
 
 
 def write_output(

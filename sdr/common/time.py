@@ -12,10 +12,15 @@ Frames: TypeAlias = int
 SAMPLE_RATE = 16_000  # Hz
 FRAME_RATE = 25  # acoustic frames a second
 FRAME_SAMPLES: Samples = SAMPLE_RATE // FRAME_RATE
+LATEST: Seconds = 1e7  # no recording is this long, so a later time is a mistake
 
 
 def seconds(frames: Frames) -> Seconds:
     return int(frames) / FRAME_RATE
+
+
+def nearest_frame(time: Seconds) -> Frames:
+    return round(time * FRAME_RATE)
 
 
 def nearest_frames(times: "Floats") -> "Ints":

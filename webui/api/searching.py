@@ -15,7 +15,7 @@ blueprint = Blueprint("searching", __name__)
 
 
 def _options() -> dict[str, Any]:
-    """Those that hold for the whole list."""
+    """The search options that hold for the whole list, and not only for a page."""
     order, sounds_same = choice("sort", ORDERS), flag("sounds_same")
     return {"order": order, "sounds_same": sounds_same, "context": context_width()}
 
