@@ -86,12 +86,10 @@ def _chosen_hits(archive: "Archive", query: str, places: list[int]) -> list["Hit
     results = archive.search(query, max(10, *places) if places else MOST_HITS + 1)
     if results.ignored:
         warn(f"Not searched: {', '.join(results.ignored)}.")
-    likely = [hit for hit in results if hit.likely]
     if places:
-        listed = likely + [hit for hit in results if not hit.likely]
-        if max(places) > len(listed):
-            raise SdrError(f"There is no hit {max(places)}; the query has {len(listed)}.")
-        return [listed[place - 1] for place in places]
-    if not likely:
+        if max(places) > len(results):
+            raise SdrError(f"There is no hit {max(places)}; the query has {len(results)}.")
+        return [results[place - 1] for place in places]
+    if not (counted := [hit for hit in results if hit.counted]):
         raise SdrError("The query has no likely hit; choose among the weak ones with --hits.")
-    return likely
+    return counted

@@ -105,3 +105,15 @@ def test_the_command_cuts_a_stretch_chosen_hits_or_all(tmp_path, archive, three)
     done = clip("--query", "bei jing", "--json")
     assert (done.returncode, json.loads(done.stdout)["clips"]) == (1, 2)
     assert len(list((tmp_path / "clips").glob("*.wav"))) == 2
+
+
+def test_the_command_takes_hits_as_search_lists_them_after_a_mark(tmp_path, planted, recipe):
+    archive = planted({"sure": "bei3 jing1", "weak": "bei3=0.03|ma1=0.97 jing1=0.3|ba1=0.7"})
+    for name in ("sure", "weak"):
+        write_media(tmp_path / f"archive-files/{name}.wav", [hiss(1)])
+    archive.add(tmp_path / "archive-files", recipe)
+    _, weak = archive.search("bei jing")
+    assert (weak.recording, weak.likely) == ("weak", False)
+    archive.mark("bei jing", [("weak", weak.start, 0)], True)
+    done = run("clip", "--query", "bei jing", "--json", "--archive", archive.folder, cwd=tmp_path)
+    assert json.loads(done.stdout)["clips"] == archive.search("bei jing").total == 2
