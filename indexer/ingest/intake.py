@@ -12,6 +12,7 @@ import numpy as np
 from indexer.ingest.changes import Change, Changes
 from indexer.ingest.placing import Placer
 from indexer.ingest.predecessors import Predecessors, begins_with, has_left, stored_hearing
+from indexer.ingest.renumbering import follow_tracks
 from indexer.ingest.report import Report
 from indexer.ingest.versions import FEW, Hearing, Verdict, compare
 from indexer.ingest.workers import Outcome
@@ -155,6 +156,8 @@ class Intake:
             indexed = former.indexed if former and as_long else time.time_ns()
             recording = replace(recording, indexed=indexed)
             row = self.placer.placed(db, recording, source, guessed, former, _holder(db, change))
+            if former:
+                follow_tracks(db, former.id, heard)
             number = tracks.save(db, row, heard)
             if twin and not former:
                 _copy_texts(db, twin.id, number)

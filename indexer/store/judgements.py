@@ -1,7 +1,7 @@
 """Hits that people marked right or wrong. In exports they share a table with the uploads."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -27,6 +27,9 @@ CREATE TABLE judgements (
 );
 CREATE INDEX judgements_by_recording ON judgements (recording);
 """
+
+
+Renumbering = Callable[[int, Seconds], int]  # from a former track and a time to the present track
 
 
 class Place(NamedTuple):
@@ -72,6 +75,15 @@ def unmark(db: Snapshot, key: str, place: Place) -> bool:
 def mark(db: Snapshot, key: str, place: Place, relevant: bool) -> None:
     unmark(db, key, place)
     db.put("judgements", (key, *place, relevant))
+
+
+def move_marks(db: Snapshot, recording: int, track_of: Renumbering) -> None:
+    """Puts each of a recording's marks on the track that now holds its speech."""
+    rows = list(db.select("judgements", "WHERE recording = ?", (recording,)))
+    db.execute("DELETE FROM judgements WHERE recording = ?", (recording,))
+    for key, _, track, start, grade in rows:
+        db.put("judgements", (key, recording, track_of(track, start), start, grade), "DO NOTHING")
+    db.renew("judgements")
 
 
 def count_in(db: Snapshot, numbers: Collection[int]) -> int:

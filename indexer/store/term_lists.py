@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from indexer.store import recordings
-from indexer.store.judgements import Place
+from indexer.store.judgements import Place, Renumbering
 from indexer.store.part import Frame, Imported, Part
 from indexer.store.snapshot import Row, Snapshot
 from sdr.common.errors import SdrError
@@ -119,6 +119,18 @@ def _add_mentions(db: Snapshot, reader: Reader, mentions: Iterable[tuple[str, Pl
             db.execute(own, (*reader, recording))
             stored = json.dumps(sorted(added), ensure_ascii=False)
             db.put("acknowledged_mentions", (*reader, recording, stored))
+
+
+def move_acknowledged(db: Snapshot, recording: int, track_of: Renumbering) -> None:
+    """Puts a recording's acknowledged mentions on the tracks that now hold their speech."""
+    rows = list(db.select("acknowledged_mentions", "WHERE recording = ?", (recording,)))
+    db.execute("DELETE FROM acknowledged_mentions WHERE recording = ?", (recording,))
+    for name, reader, _, stored in rows:
+        moved = (
+            (term, Place(recording, track_of(track, start), start))
+            for term, track, start in json.loads(stored)
+        )
+        _add_mentions(db, Reader(name, reader), moved)
 
 
 def _exported_terms(db: Snapshot) -> Iterator[Row]:

@@ -45,7 +45,7 @@ def rebuild(
     else:
         scripts.remove(db, recording)
     for correction in corrections.of_recording(db, recording):
-        number = _track_of(correction, heard)
+        number = track_speaking(heard, correction.track, *frames_of(correction))
         if number != correction.track:
             corrections.write(db, replace(correction, track=number))
         current[number] = corrected(current[number], heard[number].network, correction)
@@ -75,13 +75,13 @@ def corrected(track: Track, heard: Network, correction: Correction) -> Track:
     return with_words(track, heard, *frames_of(correction), correction.value)
 
 
-def _track_of(correction: Correction, heard: Sequence[Track]) -> int:
-    """Its own, unless decoding again has put the speech of that stretch on another track."""
+def track_speaking(heard: Sequence[Track], own: int, start: Frames, end: Frames) -> int:
+    """The track `own`, unless decoding again has put the speech of that stretch on another."""
     from sdr.text.edits import tokens_within
 
     if len(heard) == 1:
         return 0
-    spoken = [len(t.tokens[tokens_within(t.tokens, *frames_of(correction))]) for t in heard]
-    if 0 <= correction.track < len(heard) and (spoken[correction.track] or not any(spoken)):
-        return correction.track
+    spoken = [len(track.tokens[tokens_within(track.tokens, start, end)]) for track in heard]
+    if 0 <= own < len(heard) and (spoken[own] or not any(spoken)):
+        return own
     return spoken.index(max(spoken))

@@ -1,0 +1,39 @@
+"""Keeps people's work with its speech when decoding again numbers a recording's tracks otherwise.
+
+The main track is always 0, and another becomes the main one as a call goes on, or by another model.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from indexer.store import corrections, judgements, term_lists, tracks
+from indexer.store.snapshot import DamageError, Snapshot
+from indexer.texts.layers import track_speaking
+from sdr.common.time import Seconds, nearest_frame
+from sdr.text.transcription import Track
+
+SHORTEST_HIT: Seconds = 0.4  # a mark holds only its hit's start
+
+
+def follow_tracks(db: Snapshot, recording: int, heard: Sequence[Track]) -> None:
+    """Moves marks, corrections and acknowledged mentions. Call it before `heard` is saved."""
+    try:
+        before = [(row.stream, row.channels) for row in tracks.of_recording(db, recording)]
+    except DamageError:  # which decoding again is about to mend
+        return
+    lanes = [(track.stream, tuple(track.channels)) for track in heard]
+    if lanes[: len(before)] == before:
+        return
+    same_lane = {number: lanes.index(lane) for number, lane in enumerate(before) if lane in lanes}
+
+    def track_of(track: int, start: Seconds) -> int:
+        if track in same_lane:
+            return same_lane[track]
+        stretch = nearest_frame(start), nearest_frame(start + SHORTEST_HIT)
+        return track_speaking(heard, track, *stretch)
+
+    judgements.move_marks(db, recording, track_of)
+    term_lists.move_acknowledged(db, recording, track_of)
+    for correction in corrections.of_recording(db, recording):  # `reapply` places the others
+        if correction.track in same_lane:
+            corrections.write(db, replace(correction, track=same_lane[correction.track]))
