@@ -150,6 +150,36 @@ def test_tune_draws_a_model_towards_its_table(torch, tmp_path):
     assert "xiong2" in after.transcribe(tmp_path / "a.wav").pinyin
 
 
+def test_tune_resumes_only_a_run_with_the_same_options(torch, table, tmp_path, monkeypatch):
+    from corpora import tuning
+
+    class Stopped(Exception):
+        pass
+
+    class Small(torch.nn.Module):  # in place of the encoder, which takes seconds to load
+        def __init__(self):
+            super().__init__()
+            self.encoder, self.head = torch.nn.Linear(1, 1), torch.nn.Linear(1, 1)
+
+        def forward(self, window):
+            return window
+
+    def stop(checkpoint):
+        raise Stopped(checkpoint.path)
+
+    def checkpoint_of(**options):
+        usual = {"noise": None, "passes": 1, "pool_after": 2, "nearby": False, "keep": 1}
+        places = {"table": table, "model": "fast", "out": tmp_path / "out", "work": tmp_path}
+        with pytest.raises(Stopped) as stopped:
+            tuning.tune_model(**places, **usual | options, jobs=1, encoding="utf-8")
+        return stopped.value.args[0]
+
+    monkeypatch.setattr(tuning.Checkpoint, "resume", stop)
+    monkeypatch.setattr(tuning, "Tuned", lambda *_: Small())
+    others = [{"passes": 2}, {"pool_after": 1}, {"nearby": True}]
+    assert len({checkpoint_of(**options) for options in [{}, {"keep": 0.5}, *others]}) == 4
+
+
 def test_a_widened_head_hears_as_before_until_it_learns(torch):
     from corpora.acoustic import TrainableHead
 

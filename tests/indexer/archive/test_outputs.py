@@ -2,6 +2,7 @@ import pytest
 
 from sdr import SdrError
 from sdr.common.output import write_output
+from tests.support import run
 
 
 def test_no_output_replaces_an_input_a_recording_or_part_of_an_archive(planted, tmp_path):
@@ -41,3 +42,15 @@ def test_an_output_is_utf8_with_its_line_ends_and_goes_through_a_link(tmp_path):
     write_output("台风\r\n雨\n", tmp_path / "link")
     assert (tmp_path / "out").read_bytes() == "台风\r\n雨\n".encode()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["link", "out"]
+
+
+@pytest.mark.parametrize("target", ["archive/archive.sqlite", "archive-files/a.slf"])
+@pytest.mark.parametrize("command", ["evaluate --run", "export --force"])
+def test_a_command_does_not_destroy_what_it_names(planted, tmp_path, command, target):
+    archive = planted({"a": "北京"})
+    archive.mark("北京", [("a", 0, 0)], True)
+    archive.close()
+    before = (tmp_path / target).read_bytes()
+    done = run(*command.split(), target, "--archive", "archive", cwd=tmp_path)
+    assert (done.returncode, "choose another name" in done.stderr) == (1, True)
+    assert (tmp_path / target).read_bytes() == before

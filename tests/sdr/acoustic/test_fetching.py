@@ -85,9 +85,15 @@ def test_wrong_bytes_are_refused_and_not_kept(mirror):
     assert fetching.weights_file(WHISPER).read_bytes() == PUBLISHED
 
 
-def test_running_a_network_leaves_no_telemetry_behind(tmp_path):
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from sdr.audio.speech import SpeechDetector; SpeechDetector()",
+        "import indexer.ingest.workers, onnxruntime",  # as on a cluster's worker
+    ],
+)
+def test_running_a_network_leaves_no_telemetry_behind(tmp_path, code):
     clean = {k: v for k, v in os.environ.items() if k not in ("CI", "ORT_DISABLE_TELEMETRY")}
     homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"), str(tmp_path))
-    code = "from sdr.audio.speech import SpeechDetector; SpeechDetector()"
     subprocess.run([sys.executable, "-c", code], env=clean | homes, cwd=ROOT, check=True)
     assert not [path for path in tmp_path.rglob("*") if "onnxruntime" in str(path).lower()]
