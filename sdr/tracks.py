@@ -144,7 +144,7 @@ def _starts_in(starts: Ints, stretches: list[Stretch]) -> np.ndarray:
 
 
 def _without(track: Track, stretches: list[Stretch]) -> Track:
-    """Without the sets and tokens that start in the stretches."""
+    """The track without the sets and tokens that start in the stretches."""
     if not stretches:
         return track
     bounds, network = np.maximum.accumulate(np.ravel(stretches)), track.network

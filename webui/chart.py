@@ -44,7 +44,7 @@ def chart_of(counts: Mapping[str, int], size: int) -> Chart:
 
 
 def fitted_chart(counts_by: Callable[[str], Mapping[str, int]]) -> Chart:
-    """By the shortest period that the dates know and that needs no more than MOST_BARS."""
+    """A chart by the shortest period that the dates state and that fits in MOST_BARS."""
     days = counts_by("day")
     for period, size in PERIODS.items():
         # A date that is only a month or a year is among the days as "".

@@ -10,13 +10,12 @@ from werkzeug.exceptions import BadRequest, NotFound, UnsupportedMediaType
 from indexer.archive import Archive
 from indexer.store import recordings
 from indexer.store.recordings import Recording
-from sdr.common.time import Seconds
+from sdr.common.time import LATEST, Seconds
 
 LARGEST_UPLOAD = 5 << 20  # bytes
 TOO_LARGE = f"An upload may be at most {LARGEST_UPLOAD >> 20} MB."
 ENCODINGS = ("utf-8", "gb18030", "big5", "utf-16")
 MOST_HITS = 1000  # a request
-LATEST: Seconds = 10_000_000
 MOST_TRACKS = 1000
 
 Json = dict[str, Any]

@@ -32,7 +32,7 @@ def translate(english: str, **values: object) -> str:
 
 @cache
 def _error_patterns() -> list[tuple[re.Pattern[str], str]]:
-    """Those with the most fixed text come first."""
+    """The patterns of errors and their translations, with the most specific first."""
     patterns = []
     for english, wording in chinese("errors").items():
         parts = re.split(r"\{(\w+)\}", english)

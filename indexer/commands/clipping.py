@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from indexer.archive import Archive
     from indexer.search.hits import Hit
 
-MOST_HITS = 1000
-
 
 def _seconds(_: click.Context, parameter: click.Parameter, text: str | None) -> Seconds | None:
     if text is None:
@@ -28,12 +26,14 @@ def _seconds(_: click.Context, parameter: click.Parameter, text: str | None) -> 
 
 def _places(_: click.Context, parameter: click.Parameter, text: str | None) -> list[int]:
     """`1,3-5` as 1, 3, 4 and 5."""
+    from indexer.clips.bundles import MOST_CLIPS
+
     places: list[int] = []
     for part in re.split("[,，]", text) if text is not None else ():
         found = re.fullmatch(r" *(\d{1,4})(?:-(\d{1,4}))? *", part)
         first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
-        if not 1 <= first <= last <= MOST_HITS:
-            raise click.BadParameter(f"give places from 1 to {MOST_HITS}, such as 1,3-5.")
+        if not 1 <= first <= last <= MOST_CLIPS:
+            raise click.BadParameter(f"give places from 1 to {MOST_CLIPS}, such as 1,3-5.")
         places += range(first, last + 1)
     return list(dict.fromkeys(places))
 
@@ -83,7 +83,9 @@ def clip(
 
 
 def _chosen_hits(archive: "Archive", query: str, places: list[int]) -> list["Hit"]:
-    results = archive.search(query, max(10, *places) if places else MOST_HITS + 1)
+    from indexer.clips.bundles import MOST_CLIPS
+
+    results = archive.search(query, max(10, *places) if places else MOST_CLIPS + 1)
     if results.ignored:
         warn(f"Not searched: {', '.join(results.ignored)}.")
     if places:

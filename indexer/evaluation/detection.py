@@ -21,7 +21,7 @@ FALSE_ALARM_WEIGHT = 999.9
 
 
 class Detections(NamedTuple):
-    """Those of one query."""
+    """One query's detections."""
 
     confidence: Floats
     right: Ints  # a flag for each

@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
 
 
 def _uploaded(db: Snapshot, only: str | None) -> list[UploadedQuery]:
-    """Without the queries that a later upload holds too."""
+    """The uploaded queries, each from the latest upload that holds it."""
     found = [q for q in uploads.queries(db) if only is None or plain_form(q.text) == only]
     latest = {plain_form(query.text): query.upload for query in found}
     return [query for query in found if query.upload == latest[plain_form(query.text)]]
@@ -37,7 +37,7 @@ class _JudgedQuery(NamedTuple):
 
 
 def _queries(db: Snapshot, only: str | None = None) -> dict[str, _JudgedQuery]:
-    """By id. A query that is both uploaded and marked is one, with the upload's id."""
+    """The judged queries by id. One that is both uploaded and marked has the upload's id."""
     marked = judgements.queries(db)
     marked_as = {plain_form(text): key for key, text in marked.items()}
     found: dict[str, _JudgedQuery] = {}

@@ -26,7 +26,7 @@ from indexer.index.reader import load_terms
 from indexer.search.vectors import network_counts, paper_idf, sparse_row
 from indexer.store import passages, recordings, schema, tracks
 from indexer.store.database import Database
-from indexer.store.part import Frame
+from indexer.store.part import ExportTable
 from indexer.store.recordings import COLUMNS, Recording
 from indexer.store.snapshot import Snapshot
 from sdr.common.errors import SdrError
@@ -118,8 +118,8 @@ def _write(db: Snapshot, file: Any, sink: _Sink) -> None:
     write_frame(file, "var", [spell_key(key) for key in terms], {"idf": idf})
     facts = {OBS_NAMES.get(c, c): [_cell(r, c) for r in everything] for c in list(COLUMNS)[1:]}
     write_frame(file, "obs", facts.pop("_index"), facts)
-    for frame in schema.FRAMES:
-        _write_table(db, extras, frame)
+    for table in schema.EXPORT_TABLES:
+        _write_table(db, extras, table)
 
 
 def _cell(recording: Recording, column: str) -> Any:
@@ -130,9 +130,9 @@ def _cell(recording: Recording, column: str) -> Any:
     return re.sub("[%\udc80-\udcff]", lambda found: quote(found[0], errors="surrogateescape"), text)
 
 
-def _write_table(db: Snapshot, extras: Any, frame: Frame) -> None:
-    rows, columns = list(frame.rows(db)), dict[str, Any]()
-    for place, (name, kind) in enumerate(frame.columns.items()):
+def _write_table(db: Snapshot, extras: Any, table: ExportTable) -> None:
+    rows, columns = list(table.rows(db)), dict[str, Any]()
+    for place, (name, kind) in enumerate(table.columns.items()):
         cells = [b64encode(row[place]).decode() if kind is bytes else row[place] for row in rows]
         columns[name] = cells if kind in (str, bytes) else np.array(cells, kind)
-    write_frame(extras, frame.name, [str(number) for number in range(len(rows))], columns)
+    write_frame(extras, table.name, [str(number) for number in range(len(rows))], columns)

@@ -17,7 +17,7 @@ from indexer.hdf5.runs import ExportedTrack, Runs, tracks_of
 from indexer.index import merging
 from indexer.store import catalogue, recordings, schema, tracks
 from indexer.store.database import Database
-from indexer.store.part import Frame, Imported
+from indexer.store.part import ExportTable, Imported
 from indexer.store.recordings import COLUMNS, Recording, numbered
 from indexer.store.snapshot import Row, Snapshot
 from indexer.texts.layers import reapply
@@ -106,9 +106,9 @@ def _merge(db: Snapshot, file: Any, exported: list[Recording]) -> Imported:
             taken[name] = recording.path
             imported.new.add(number)
         imported.ids[recording.name] = number
-    for frame in schema.FRAMES:
-        if frame.name in file["uns"]:  # an older export lacks the later tables
-            frame.merge(db, _rows(file["uns"][frame.name], frame), imported)
+    for table in schema.EXPORT_TABLES:
+        if table.name in file["uns"]:  # an older export lacks the later tables
+            table.merge(db, _rows(file["uns"][table.name], table), imported)
     for number in imported.retexted:
         reapply(db, number)
     return imported
@@ -122,12 +122,12 @@ def _save(db: Snapshot, recording: Recording, exported: list[ExportedTrack]) -> 
     return owner
 
 
-def _rows(table: Any, frame: Frame) -> list[Row]:
+def _rows(group: Any, table: ExportTable) -> list[Row]:
     columns = [
-        map(b64decode if kind is bytes else kind, _column(table[name]))
-        if name in table
-        else [kind()] * len(table["_index"])
-        for name, kind in frame.columns.items()
+        map(b64decode if kind is bytes else kind, _column(group[name]))
+        if name in group
+        else [kind()] * len(group["_index"])
+        for name, kind in table.columns.items()
     ]
     return list(zip(*columns, strict=True))
 

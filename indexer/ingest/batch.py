@@ -23,7 +23,7 @@ from indexer.index import merging
 from indexer.ingest.changes import Change, find_changes, newest_first
 from indexer.ingest.intake import Intake
 from indexer.ingest.report import Report
-from indexer.ingest.scan import Scan, Source, scan
+from indexer.ingest.scan import FoundFile, Scan, scan
 from indexer.ingest.workers import Outcome, Recipe, recognise, recognizer_for
 from indexer.store import checking, failures, recordings
 from indexer.store.database import Database
@@ -207,7 +207,7 @@ class Batch:
             intake.decoded(change, outcome, self.recipe.stored_settings)
 
 
-def _refuse(intake: Intake, source: Source, reason: str) -> None:
+def _refuse(intake: Intake, source: FoundFile, reason: str) -> None:
     (intake.fail if source.expected else intake.skip)(source.path, reason)
 
 

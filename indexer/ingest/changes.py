@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from indexer.ingest.guessing import guess
-from indexer.ingest.scan import Scan, Source
+from indexer.ingest.scan import FoundFile, Scan
 from indexer.ingest.workers import digest_of
 from indexer.store.recordings import Recording
 from sdr.common.errors import MediaError
@@ -18,7 +18,7 @@ ASSUMED_BYTES_A_SECOND = 16_000  # for progress, where a file does not state its
 
 @dataclass(frozen=True)
 class Change:
-    source: Source
+    source: FoundFile
     duration: Seconds  # as its header states it
     holder: Recording | None = None  # the recording that has its path
     twins: Sequence[Recording] = ()  # those with the same bytes
@@ -35,7 +35,7 @@ class Changes:
     rewritten: list[Change] = field(default_factory=list)  # unknown bytes at a known path
     twinned: list[Change] = field(default_factory=list)  # known bytes: touched, moved or copied
     to_decode: list[Change] = field(default_factory=list)  # new files, and outdated recordings
-    unreadable: dict[Source, str] = field(default_factory=dict)
+    unreadable: dict[FoundFile, str] = field(default_factory=dict)
 
 
 def find_changes(known: Sequence[Recording], found: Scan, outdated: Collection[int]) -> Changes:
@@ -80,7 +80,7 @@ def newest_first(changes: Sequence[Change]) -> list[Change]:
     return sorted(changes, key=moment, reverse=True)
 
 
-def _stated_duration(source: Source) -> Seconds:
+def _stated_duration(source: FoundFile) -> Seconds:
     from sdr.audio.containers import stated_duration
 
     stated = None if is_lattice(source.path) else stated_duration(source.path)

@@ -14,7 +14,7 @@ from indexer.ingest.placing import Placer
 from indexer.ingest.predecessors import Predecessors, begins_with, has_left, stored_hearing
 from indexer.ingest.renumbering import follow_tracks
 from indexer.ingest.report import Report
-from indexer.ingest.versions import FEW, Hearing, Verdict, compare
+from indexer.ingest.versions import FEW, Hearing, Relation, compare
 from indexer.ingest.workers import Outcome
 from indexer.store import corrections, failures, recordings, scripts, tracks
 from indexer.store.database import Database
@@ -142,12 +142,12 @@ class Intake:
         hearing = Hearing.of((track.network for track in heard), recording.duration)
         with self._database.reading() as db:
             holder = _holder(db, change)
-            verdict = holder and _verdict(db, holder, change, recording, hearing, incomplete)
-            former = holder if verdict is Verdict.SAME else None
-            if not (former or twin or verdict is Verdict.CUT_SHORT):
+            relation = holder and _relation(db, holder, change, recording, hearing, incomplete)
+            former = holder if relation is Relation.SAME else None
+            if not (former or twin or relation is Relation.CUT_SHORT):
                 former = self._predecessors.find(db, source, hearing)
         # If its whole file lies elsewhere, a recorder has only just begun a new one here.
-        if holder and verdict is Verdict.CUT_SHORT and holder.id not in self._claimed:
+        if holder and relation is Relation.CUT_SHORT and holder.id not in self._claimed:
             self._refuse_cut(source.path, holder, recording.duration)
             return None
         with self._database.writing() as db:
@@ -180,20 +180,20 @@ def _holder(db: Snapshot, change: Change) -> Recording | None:
     return holder if stayed else None
 
 
-def _verdict(
+def _relation(
     db: Snapshot, old: Recording, change: Change, new: Recording, heard: Hearing, incomplete: bool
-) -> Verdict:
+) -> Relation:
     """What a file is of the recording at its path. It is `incomplete` if its header says so."""
     if old.digest == new.digest:
-        return Verdict.SAME
+        return Relation.SAME
     if (before := stored_hearing(db, old)) is None:
-        verdict = Verdict.OTHER
+        relation = Relation.OTHER
     elif incomplete and len(heard.syllables.frames) < FEW and new.duration < old.duration - 1:
-        return Verdict.CUT_SHORT
+        return Relation.CUT_SHORT
     else:
-        verdict = compare(before, heard)
-    appended = verdict is not Verdict.SAME and change.source.size > old.size
-    return Verdict.SAME if appended and begins_with(change.source.path, old) else verdict
+        relation = compare(before, heard)
+    appended = relation is not Relation.SAME and change.source.size > old.size
+    return Relation.SAME if appended and begins_with(change.source.path, old) else relation
 
 
 def _copy_texts(db: Snapshot, original: int, copy: int) -> None:

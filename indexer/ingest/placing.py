@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from indexer.ingest.guessing import TAGS, guess
 from indexer.ingest.names import free_name
-from indexer.ingest.scan import Source
+from indexer.ingest.scan import FoundFile
 from indexer.store import catalogue, failures, recordings
 from indexer.store.catalogue import CatalogueEntry
 from indexer.store.recordings import Recording, numbered
@@ -22,16 +22,16 @@ class Placer:
     def __init__(self, known: Sequence[Recording], encoding: str) -> None:
         self._encoding = encoding
         self._taken = {recording.name: recording.path for recording in known}
-        self._reserved: dict[Source, str] = {}
+        self._reserved: dict[FoundFile, str] = {}
         self.displaced: dict[int, str] = {}  # the new names of those that lost their paths
 
-    def reserve(self, sources: Iterable[Source]) -> None:
+    def reserve(self, sources: Iterable[FoundFile]) -> None:
         """Names new files in advance, so that names do not depend on which is decoded first."""
         for source in sources:
             self._reserved[source] = name = self._free_name(source)
             self._taken[name] = os.fsencode(source.path)
 
-    def guessed(self, source: Source) -> CatalogueEntry:
+    def guessed(self, source: FoundFile) -> CatalogueEntry:
         """What a file's path and tags say. It opens the file, so call it outside a transaction."""
         from sdr.audio.containers import read_tags
 
@@ -44,7 +44,7 @@ class Placer:
         self,
         db: Snapshot,
         recording: Recording,
-        source: Source,
+        source: FoundFile,
         guessed: CatalogueEntry,
         former: Recording | None,
         holder: Recording | None,
@@ -79,7 +79,7 @@ class Placer:
         return catalogue.stated(row, typed)
 
     def _name(
-        self, db: Snapshot, source: Source, former: Recording | None, holder: Recording | None
+        self, db: Snapshot, source: FoundFile, former: Recording | None, holder: Recording | None
     ) -> str:
         if reserved := self._reserved.pop(source, None):
             if not former:
@@ -98,5 +98,5 @@ class Placer:
             self._taken.pop(holder.name, None)
         return self._free_name(source)
 
-    def _free_name(self, source: Source) -> str:
+    def _free_name(self, source: FoundFile) -> str:
         return free_name(source.path, source.root, self._taken, self._encoding)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from indexer.ingest.guessing import guess
 from indexer.ingest.names import stem
-from indexer.ingest.scan import Source
-from indexer.ingest.versions import FEW, Hearing, Verdict, compare
+from indexer.ingest.scan import FoundFile
+from indexer.ingest.versions import FEW, Hearing, Relation, compare
 from indexer.ingest.workers import digest_of
 from indexer.store import passages, recordings, tracks
 from indexer.store.recordings import Recording
@@ -78,7 +78,7 @@ class Predecessors:
     def _by_place(self) -> dict[Path, Recording]:
         return {_place(recording.file): recording for recording in self._known}
 
-    def find(self, db: Snapshot, source: Source, heard: Hearing) -> Recording | None:
+    def find(self, db: Snapshot, source: FoundFile, heard: Hearing) -> Recording | None:
         """The recording that grew into this file or was encoded as it, under another name."""
         place = _place(source.path)
         candidates = [self._by_place[place]] if place in self._by_place else []
@@ -95,7 +95,9 @@ class Predecessors:
                 return recording
         return None
 
-    def _is_continued(self, db: Snapshot, old: Recording, source: Source, heard: Hearing) -> bool:
+    def _is_continued(
+        self, db: Snapshot, old: Recording, source: FoundFile, heard: Hearing
+    ) -> bool:
         if old.id not in self._hearings:
             if len(self._hearings) > 4 * RECENT:
                 self._hearings.clear()
@@ -104,14 +106,14 @@ class Predecessors:
             return False
         # Where little is said, only the name can tell that it is the same.
         telling = len(before.syllables.frames) >= FEW or _place(old.file) == _place(source.path)
-        return telling and compare(before, heard) is Verdict.SAME
+        return telling and compare(before, heard) is Relation.SAME
 
 
 def _place(path: Path) -> Path:
     return path.with_name(stem(path))
 
 
-def _could_become(old: Recording, source: Source, duration: Seconds) -> bool:
+def _could_become(old: Recording, source: FoundFile, duration: Seconds) -> bool:
     """Whether `old` is worth comparing. A longer file elsewhere may only share its jingle."""
     if math.isclose(old.duration, duration, abs_tol=SAME_LENGTH):
         return True
@@ -120,7 +122,7 @@ def _could_become(old: Recording, source: Source, duration: Seconds) -> bool:
     return old.duration < duration and (near or os.path.exists(file))
 
 
-def _same_airing(old: Recording, source: Source) -> bool:
+def _same_airing(old: Recording, source: FoundFile) -> bool:
     """Whether the paths agree on the day and time. A repeat has the same speech, but not those."""
     before, now = guess(old.file, {}), guess(source.path, {})
     return all(before[f] == now[f] or not (before[f] and now[f]) for f in ("date", "time"))

@@ -23,7 +23,7 @@ SUBTITLES = (".srt", ".vtt", ".ass", ".ssa")
 
 
 @dataclass(frozen=True)
-class Source:
+class FoundFile:
     """A file that may be a recording."""
 
     path: Path  # absolute, with the folder that was named resolved
@@ -36,7 +36,7 @@ class Source:
 
 @dataclass
 class Scan:
-    sources: list[Source] = field(default_factory=list)
+    sources: list[FoundFile] = field(default_factory=list)
     failures: dict[Path, str] = field(default_factory=dict)  # with reasons
     skipped: dict[Path, str] = field(default_factory=dict)
     texts: list[Path] = field(default_factory=list)  # beside recordings
@@ -115,7 +115,7 @@ def _add(file: Path, root: Path, audio: Path | None, expected: bool, found: Scan
         )
     else:
         found.sources.append(
-            Source(file, root, status.st_size, status.st_mtime_ns, audio, expected)
+            FoundFile(file, root, status.st_size, status.st_mtime_ns, audio, expected)
         )
 
 

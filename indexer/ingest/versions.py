@@ -23,7 +23,9 @@ MOST_REPLACED, LONGEST_REPLACED = 0.2, 150  # a share of the syllables, and syll
 CHANCE = 0.002  # of a run of disagreements that is put down to other speech
 
 
-class Verdict(Enum):
+class Relation(Enum):
+    """What a file is of a known recording."""
+
     SAME = "the same recording, which may have grown or been encoded again"
     CUT_SHORT = "its beginning, with speech missing after that"
     OTHER = "other speech"
@@ -42,7 +44,7 @@ class Hearing(NamedTuple):
         return cls(TimedSyllables(frames[order], bases[order]), duration)
 
 
-def compare(old: Hearing, new: Hearing) -> Verdict:
+def compare(old: Hearing, new: Hearing) -> Relation:
     """What `new` is of `old`, judged on the stretch that both cover."""
     end = nearest_frame(min(old.duration, new.duration))
     differs = abs(old.duration - new.duration) * FRAME_RATE > EDGE
@@ -57,7 +59,7 @@ def compare(old: Hearing, new: Hearing) -> Verdict:
         same = agreed.mean() > 0.3 or not len(second.frames)
     else:
         same = _agrees_throughout(agreed)
-    return Verdict.OTHER if not same else Verdict.CUT_SHORT if lost else Verdict.SAME
+    return Relation.OTHER if not same else Relation.CUT_SHORT if lost else Relation.SAME
 
 
 def _agrees_throughout(agreed: NDArray[np.bool_]) -> bool:

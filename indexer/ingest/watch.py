@@ -8,7 +8,7 @@ from pathlib import Path
 
 from indexer.ingest.batch import Batch
 from indexer.ingest.report import Report
-from indexer.ingest.scan import Scan, Source, scan
+from indexer.ingest.scan import FoundFile, Scan, scan
 from indexer.ingest.stamps import Stamp, stamps
 from indexer.store.recordings import printable
 from sdr.common.time import Seconds
@@ -21,9 +21,9 @@ class Watcher:
 
     def __init__(self, batch: Batch, paths: Sequence[Path]) -> None:
         self._batch, self._paths = batch, paths
-        self._before, self._texts_before = set[Source](), set[Stamp]()  # at the last look
-        self._handled, self._texts_handled = set[Source](), set[Stamp]()
-        self._retry_at: dict[Source, Seconds] = {}
+        self._before, self._texts_before = set[FoundFile](), set[Stamp]()  # at the last look
+        self._handled, self._texts_handled = set[FoundFile](), set[Stamp]()
+        self._retry_at: dict[FoundFile, Seconds] = {}
         self._reported: set[Path] = set()  # what could not be read, was skipped, or was empty
         batch.database.create()
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from indexer.store import recordings
-from indexer.store.part import Frame, Imported, Part
+from indexer.store.part import ExportTable, Imported, Part
 from indexer.store.snapshot import Row, Snapshot
 from sdr.common.time import LATEST, Seconds, clock
 
@@ -99,5 +99,5 @@ def _merge(db: Snapshot, rows: list[Row], imported: Imported) -> None:
 
 _COLUMNS: dict[str, Any] = {field.name: field.type for field in fields(Correction)[1:]}
 PART = Part(
-    SCHEMA, frames=(Frame("corrections", _COLUMNS | {"recording": str}, _exported, _merge),)
+    SCHEMA, exported=(ExportTable("corrections", _COLUMNS | {"recording": str}, _exported, _merge),)
 )

@@ -6,7 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from indexer.store import recordings, uploads
-from indexer.store.part import Frame, Imported, Part
+from indexer.store.part import ExportTable, Imported, Part
 from indexer.store.snapshot import Row, Snapshot
 from indexer.store.uploads import Qrels, Queries
 from sdr.common.time import Seconds
@@ -155,5 +155,7 @@ _COLUMNS = {
     "upload": str,
 }
 PART = Part(
-    SCHEMA + uploads.SCHEMA, _from_format_1, (Frame("judgements", _COLUMNS, _exported, _merge),)
+    SCHEMA + uploads.SCHEMA,
+    _from_format_1,
+    (ExportTable("judgements", _COLUMNS, _exported, _merge),),
 )

@@ -17,7 +17,7 @@ class Imported(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Frame:
+class ExportTable:
     """A table of an export, `uns/NAME`. Its rows give recordings by name, never by id."""
 
     name: str
@@ -34,4 +34,4 @@ class Part:
     schema: str
     # Fills them while the old tables stand as old_recordings, old_passages and so on.
     from_format_1: Callable[[Snapshot], None] | None = None
-    frames: tuple[Frame, ...] = ()
+    exported: tuple[ExportTable, ...] = ()

@@ -22,7 +22,7 @@ from sdr.common.time import LATEST, Seconds, seconds
 
 NOT_COPIED = ("row_counts", "stamps", "shards", "extents", "kept_searches", "kept_mentions")
 UNKNOWN = Recording(0, "", b"", b"", 0, 0, "", "", "{}", 0, 0, 0, 0, "[]")
-Place = tuple[int, int, str]  # a recording, a track, and the table of its passages
+ExtentKey = tuple[int, int, str]  # a recording, a track, and the table of its passages
 
 
 def repair(old: Snapshot, faults: Collection[Fault], kept: Path) -> set[int]:
@@ -76,10 +76,10 @@ def _salvage(old: Snapshot, new: Snapshot, damaged: set[str]) -> set[int]:
     return to_mix
 
 
-def _list_passages(old: Snapshot, new: Snapshot, any_lost: bool) -> dict[Place, list[Seconds]]:
+def _list_passages(old: Snapshot, new: Snapshot, any_lost: bool) -> dict[ExtentKey, list[Seconds]]:
     """Writes the extents. Returns the tracks that lack passages, with their starts if known."""
     listed = {row[:3]: Extent(*row[:-1]) for row, sound in readable_rows(old, "extents") if sound}
-    held: dict[Place, dict[int, int]] = defaultdict(dict, {place: {} for place in listed})
+    held: dict[ExtentKey, dict[int, int]] = defaultdict(dict, {place: {} for place in listed})
     for home in (SEARCHED, SET_ASIDE):
         rows = new.execute(f"SELECT id, recording, track, start FROM {home} ORDER BY id")
         for number, recording, track, start in rows:
@@ -168,7 +168,7 @@ def _recover_tracks(db: Snapshot) -> None:
                 _mark_incomplete(db, recording.id, [])
 
 
-def _derive(db: Snapshot, damaged: set[str], renumbered: Collection[Place]) -> None:
+def _derive(db: Snapshot, damaged: set[str], renumbered: Collection[ExtentKey]) -> None:
     """Fills the tables that only repeat what the passages hold."""
     for extent in list(extents.every(db)):
         own = extent.recording, extent.track

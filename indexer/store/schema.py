@@ -50,7 +50,7 @@ PARTS = (
     term_lists.PART,
     kept_mentions.PART,
 )
-FRAMES = [frame for part in PARTS for frame in part.frames]
+EXPORT_TABLES = [table for part in PARTS for table in part.exported]
 SCHEMA = "\n".join(part.schema for part in PARTS) + (
     f"\nPRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT};"
 )

@@ -5,7 +5,7 @@ from dataclasses import asdict, astuple, dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from indexer.store import recordings
-from indexer.store.part import Frame, Imported, Part
+from indexer.store.part import ExportTable, Imported, Part
 from indexer.store.snapshot import Row, Snapshot
 
 if TYPE_CHECKING:
@@ -99,4 +99,6 @@ def _merge(db: Snapshot, rows: list[Row], imported: Imported) -> None:
 
 
 _COLUMNS: dict[str, Any] = {field.name: field.type for field in fields(ScriptRow)}
-PART = Part(SCHEMA, frames=(Frame("scripts", _COLUMNS | {"recording": str}, _exported, _merge),))
+PART = Part(
+    SCHEMA, exported=(ExportTable("scripts", _COLUMNS | {"recording": str}, _exported, _merge),)
+)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from indexer.store import recordings
 from indexer.store.judgements import Place, Renumbering
-from indexer.store.part import Frame, Imported, Part
+from indexer.store.part import ExportTable, Imported, Part
 from indexer.store.snapshot import Row, Snapshot
 from sdr.common.errors import SdrError
 
@@ -175,8 +175,8 @@ _MENTIONS = {
 }
 PART = Part(
     SCHEMA,
-    frames=(
-        Frame("term_lists", _TERMS, _exported_terms, _merge_terms),
-        Frame("acknowledged_mentions", _MENTIONS, _exported_mentions, _merge_mentions),
+    exported=(
+        ExportTable("term_lists", _TERMS, _exported_terms, _merge_terms),
+        ExportTable("acknowledged_mentions", _MENTIONS, _exported_mentions, _merge_mentions),
     ),
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from indexer.store import passages, recordings, tracks
-from indexer.store.part import Frame, Part
+from indexer.store.part import ExportTable, Part
 from indexer.store.recordings import Recording
 from indexer.store.snapshot import Row, Snapshot
 from sdr.text.formats.plain import with_speakers
@@ -41,5 +41,7 @@ def _exported(db: Snapshot) -> Iterator[Row]:
 
 
 # For other programs only: an import takes its transcripts from the tokens.
-_PLAIN_TEXT = Frame("transcripts", {"recording": str, "text": str}, _exported, lambda *_: None)
-PART = Part("", frames=(_PLAIN_TEXT,))
+_PLAIN_TEXT = ExportTable(
+    "transcripts", {"recording": str, "text": str}, _exported, lambda *_: None
+)
+PART = Part("", exported=(_PLAIN_TEXT,))

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from indexer.store import recordings
-from indexer.store.part import Frame, Imported, Part
+from indexer.store.part import ExportTable, Imported, Part
 from indexer.store.snapshot import Row, Snapshot
 from sdr.common.time import Seconds
 
@@ -75,4 +75,4 @@ def _merge(db: Snapshot, rows: list[Row], imported: Imported) -> None:
 
 
 _COLUMNS = Turn.__annotations__ | {"recording": str}
-PART = Part(SCHEMA, frames=(Frame("turns", _COLUMNS, _exported, _merge),))
+PART = Part(SCHEMA, exported=(ExportTable("turns", _COLUMNS, _exported, _merge),))

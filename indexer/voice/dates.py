@@ -33,7 +33,7 @@ def _optional(item: Expansion) -> Expansion:
 
 
 def date_grammar() -> Expansion:
-    """It takes a date with no year, so that the year can be asked for and is never made up."""
+    """Spoken dates. The year is optional, so that it can be asked for and is never made up."""
     days = Choice.of(*(f"{day}{word}" for day in range(1, 32) for word in "日号"))
     month = Sequence((Choice.of(*(f"{month}月" for month in range(1, 13))), _optional(days)))
     year = Choice.of(*(f"{year}年" for year in YEARS))

@@ -107,7 +107,7 @@ class _ExampleScan(Scan):
         return as_matches(arrays, places[whole], np.array(scores))
 
     def _likeness(self, steps: Steps, first: int, end: int) -> float:
-        """Of the best warping within some steps, from 0 to 1, on the scale of two syllables."""
+        """The best warping's likeness in some steps, from 0 to 1, scaled to two syllables."""
         offsets = steps.first_arc[first : end + 1]
         arcs = slice(offsets[0], offsets[-1])
         sets = np.repeat(np.arange(end - first), np.diff(offsets))

@@ -33,7 +33,7 @@ def _unlisted(name: str, keywords: list[str]) -> Field:
 
 
 def default_form(db: Snapshot) -> Form:
-    """It listens for the programmes and stations that the catalogue knows, and takes new ones."""
+    """A form that listens for the catalogue's programmes and stations, and takes new ones."""
     fields = {name: _unlisted(name, [keyword]) for name, keyword in KEYWORDS.items()}
     for name in ("programme", "station"):
         known = []

@@ -22,7 +22,7 @@ class Lane:
 
     @property
     def channels(self) -> tuple[int, ...]:
-        """Those from which most of its speech came; none stands for all of the stream's."""
+        """The channels that gave most of its speech; empty if all of the stream's did."""
         return self.frames_from.most_common(1)[0][0]
 
 

@@ -90,7 +90,7 @@ class SpeechDetector:
             yield span.speech(frames, self.probabilities(frames))
 
     def windows(self, blocks: Iterable[Floats]) -> Iterator[Window]:
-        """The same, packed for the encoder."""
+        """The blocks' speech, packed into windows for the encoder."""
         packer = WindowPacker()
         for speech in self.speech(blocks):
             yield from packer.add(speech)

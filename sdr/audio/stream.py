@@ -33,7 +33,7 @@ class Audio:
         return (mix(block.samples) for block in self.blocks(first_only=True))
 
     def blocks(self, first_only: bool = False) -> Iterator[Block]:
-        """Those of all streams, in order of their starts."""
+        """The blocks of all streams, in order of their starts."""
         for item in isolated_items(_decode_streams, self.path, first_only):
             if isinstance(item, Block):
                 yield item

@@ -33,5 +33,5 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def checked(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The same with bounds checks, for loops whose indices come from someone else's file."""
+    """Compiles with bounds checks, for loops whose indices come from someone else's file."""
     return Compiled(function, nogil=True, boundscheck=True)

@@ -137,7 +137,7 @@ class _Cache(caching.FunctionCache):
 
 
 def cached_dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    """With no folder to cache in, it compiles afresh in each process."""
+    """A numba dispatcher with our cache. With no folder for that, each process compiles afresh."""
     dispatcher = numba.njit(**options)(function)
     if folder := _folder_for(Path(inspect.getfile(function)).parent):
         facts = sys.version, np.__version__, options, *_facts(function, [], ())

@@ -26,5 +26,5 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
 
 
 def plain(message: str) -> str:
-    """For a terminal, which file names and tags must not be able to drive."""
+    """The message with control characters escaped, so that no name can drive a terminal."""
     return "".join(c if c.isprintable() or c in "\n\u3000" else ascii(c)[1:-1] for c in message)

@@ -46,7 +46,7 @@ def check_output(target: Path, inputs: Inputs = (), recordings: Inputs = ()) -> 
 
 
 def _is_media(path: Path) -> bool:
-    """By its name, for recordings that no archive at hand lists."""
+    """Whether it is named like audio or video. No archive at hand may list it."""
     import mimetypes
 
     return (mimetypes.guess_type(path)[0] or "").startswith(("audio/", "video/"))

@@ -152,7 +152,7 @@ def _split(text: str, delimiter: str, name: str) -> Iterator[Row]:
 
 
 def _heading(cell: str) -> str:
-    """Without case, spacing, or the marks and hints that forms add: `日期（必填）*` is `日期`."""
+    """A heading without case, spacing, or the hints that forms add: `日期（必填）*` is `日期`."""
     return re.sub(r"[\s_*:]|(?<=.)\([^()]*\)", "", unicodedata.normalize("NFKC", cell).lower())
 
 

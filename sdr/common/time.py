@@ -12,7 +12,7 @@ Frames: TypeAlias = int
 SAMPLE_RATE = 16_000  # Hz
 FRAME_RATE = 25  # acoustic frames a second
 FRAME_SAMPLES: Samples = SAMPLE_RATE // FRAME_RATE
-LATEST: Seconds = 1e7  # no recording is this long, so a later time is a mistake
+LATEST: Seconds = 10_000_000  # no recording is this long, so a later time is a mistake
 
 
 def seconds(frames: Frames) -> Seconds:

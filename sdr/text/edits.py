@@ -17,7 +17,7 @@ TRUST = Trust(written=0.99, omitted=0.99)  # a person was listening, so the audi
 
 
 def _within(starts: Ints, ends: Ints, start: Frames, end: Frames) -> slice:
-    """Those whose middles lie in a stretch. Neighbours may overlap, so their edges will not do."""
+    """The items whose middles lie in a stretch. Edges will not do, since neighbours overlap."""
     middles = np.maximum.accumulate(starts + ends)
     return slice(*np.searchsorted(middles, [2 * start, 2 * end]).tolist())
 

@@ -32,7 +32,7 @@ class Excerpt(NamedTuple):
 
 
 def find_excerpts(network: Network, wording: Wording) -> list[Excerpt]:
-    """In order of time. No two share a set, but text that was said twice is in two."""
+    """The excerpts in order of time. No two share a set, but text said twice is in two."""
     steps = _with_evidence(_whole_clauses(follow(network, wording), wording), wording)
     steps = _whole_pieces(_uncontradicted(steps, network, wording), wording)
     excerpts = []

@@ -111,7 +111,7 @@ def doubt(network: Network) -> Floats:
 
 
 def _scores(block: Network, syllables: Ints, background: Floats) -> tuple[Floats, Floats, Floats]:
-    """Of each set with each syllable, of each set with none, and of a syllable before each set."""
+    """Scores of each set with each syllable and with none, and of a syllable before each set."""
     table = block.dense()
     empty, bases = table[:, EMPTY], table[:, :EMPTY].reshape(len(table), len(BASES), TONES).sum(2)
     misheard = MISHEARD_SURE + MISHEARD_UNSURE * doubt(block)

@@ -77,7 +77,7 @@ def _must_break(before: Token, after: Token) -> bool:
 
 
 def _width(token: Token) -> float:
-    """Without the marks after it, which may hang over the end of a line."""
+    """Its width without the marks after it, which may hang over the end of a line."""
     return sum(0.5 if character.isascii() else 1 for character in token.text)
 
 
@@ -104,7 +104,7 @@ def _shortened(tokens: list[Token]) -> Iterator[list[Token]]:
 
 
 def _merits(tokens: list[Token]) -> list[float]:
-    """Of a break before each token."""
+    """The merit of breaking the line before each token."""
     from sdr.mandarin.words import cut_words
 
     word_ends = set(accumulate(map(len, cut_words("".join(token.written for token in tokens)))))

@@ -59,7 +59,7 @@ class Script(NamedTuple):
 
 
 def check_length(characters: int) -> None:
-    """For readers, as soon as they know how much text there is."""
+    """Raises if a script is too long. Readers call it as soon as they know the length."""
     if characters > LONGEST_SCRIPT:
         raise SdrError(f"is over the limit of {LONGEST_SCRIPT:,} characters")
 
@@ -81,7 +81,7 @@ def read_paragraphs(text: str, speaker: str | None = None) -> list[Paragraph]:
 
 
 def one_line(text: str) -> str:
-    """With single spaces, and without the characters that cannot be printed."""
+    """The text with single spaces, and without the characters that cannot be printed."""
     return "".join(filter(str.isprintable, " ".join(text.split()))).strip()
 
 

@@ -29,7 +29,7 @@ def _list_name() -> str:
 
 
 def _given_terms(warn: Callable[[str], None] = lambda _: None) -> list[Term]:
-    """Those of the uploaded `table`, or else of the text `terms`."""
+    """The terms of the uploaded `table`, or else of the text `terms`."""
     if "table" not in request.files:
         return read_terms(request.values.get("terms", ""), "The list", warn)
     data, name = context.upload("table")

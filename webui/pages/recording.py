@@ -10,7 +10,7 @@ from markupsafe import Markup
 from indexer.query.query import QueryError
 from indexer.search.hits import Hit
 from indexer.store import passages, tracks
-from sdr.common.time import Seconds
+from sdr.common.time import LATEST, Seconds
 from sdr.lattice.network import Source
 from sdr.text.formats import FORMATS
 from sdr.text.lines import Line
@@ -18,7 +18,7 @@ from sdr.text.readers import SUFFIXES
 from sdr.text.tokens import Token
 from webui import context, network_picture
 from webui.api.audio import audio_problem
-from webui.context import LATEST, MOST_HITS, MOST_TRACKS, archive
+from webui.context import MOST_HITS, MOST_TRACKS, archive
 from webui.errors import explain
 from webui.formatting import track_names
 
@@ -76,7 +76,7 @@ def _timings(line: Line) -> str:
 
 
 def _hits(query: str, key: int, moment: Seconds) -> list[Hit]:
-    """Those that count, in order of time, and any other that the link came from."""
+    """The hits that count, in order of time, and any other that the link came from."""
     hits = list(archive().all_hits(query, within=key))
     if moment >= 0 and not any(abs(hit.start - moment) < SAME_MOMENT for hit in hits):
         found = archive().search(query, MOST_HITS, within=key)

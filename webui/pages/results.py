@@ -87,7 +87,7 @@ def search() -> ResponseReturnValue:
 
 @blueprint.get("/recordings/<int:key>/like")
 def like(key: int) -> str:
-    """It offers no marks or average precision: those belong to a query that can be typed."""
+    """A search by example. It offers no marks or precision, which need a typed query."""
     example, order = context.stretch(key), _order()
     _, start, end, track = example
     with archive().database.reading() as db:

@@ -54,7 +54,7 @@ def _apart(intervals: list[Interval]) -> Iterator[Interval]:
 
 
 def _filled(intervals: list[Interval], end: float) -> Iterator[Interval]:
-    """With an empty interval in each gap."""
+    """The intervals, with an empty one in each gap."""
     reached = 0.0
     for interval in intervals:
         if interval[0] > reached:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from indexer.ingest.versions import Hearing, Verdict, compare
+from indexer.ingest.versions import Hearing, Relation, compare
 from indexer.search.same_speech import TimedSyllables
 
 PACE = 6  # frames a syllable
@@ -21,9 +21,9 @@ def hearing(bases, delay=0, seconds=None):
 def test_scattered_mishearings_and_a_codecs_delay_do_not_make_another_recording(count, misheard):
     said = words(0, count)
     again = np.where(np.random.default_rng(1).random(count) < misheard, words(2, count), said)
-    assert compare(hearing(said), hearing(again, delay=4)) is Verdict.SAME
-    assert compare(hearing(said[: count // 2]), hearing(again)) is Verdict.SAME
-    assert compare(hearing(said), hearing(again[: count // 2])) is Verdict.CUT_SHORT
+    assert compare(hearing(said), hearing(again, delay=4)) is Relation.SAME
+    assert compare(hearing(said[: count // 2]), hearing(again)) is Relation.SAME
+    assert compare(hearing(said), hearing(again[: count // 2])) is Relation.CUT_SHORT
 
 
 @pytest.mark.parametrize(
@@ -31,15 +31,15 @@ def test_scattered_mishearings_and_a_codecs_delay_do_not_make_another_recording(
 )
 def test_a_shared_opening_does_not_make_the_same_recording(count, shared):
     other = np.r_[words(0, count)[:shared], words(1, count - shared)]
-    assert compare(hearing(words(0, count)), hearing(other)) is Verdict.OTHER
+    assert compare(hearing(words(0, count)), hearing(other)) is Relation.OTHER
 
 
 def test_a_file_whose_beginning_was_cut_off_is_another_since_its_times_differ():
-    assert compare(hearing(words(0, 200)), hearing(words(0, 200)[20:])) is Verdict.OTHER
+    assert compare(hearing(words(0, 200)), hearing(words(0, 200)[20:])) is Relation.OTHER
 
 
 def test_silence():
     speech, silence = hearing(words(0, 100), seconds=30), hearing([], seconds=30)
-    assert compare(speech, silence) is compare(silence, speech) is Verdict.OTHER
-    assert compare(silence, hearing(words(0, 100), delay=800, seconds=60)) is Verdict.SAME
-    assert compare(speech, speech._replace(duration=25)) is Verdict.SAME  # only silence was cut
+    assert compare(speech, silence) is compare(silence, speech) is Relation.OTHER
+    assert compare(silence, hearing(words(0, 100), delay=800, seconds=60)) is Relation.SAME
+    assert compare(speech, speech._replace(duration=25)) is Relation.SAME  # only silence was cut
