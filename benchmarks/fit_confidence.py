@@ -1,7 +1,7 @@
 """Fits the weights of the confidence model, and writes indexer/search/confidence.json.
 
-Words and phrases of the true texts are searched for, beside as many that are not in them. Every
-occurrence is labelled by the true text at its place. Only the weights are kept.
+Words and phrases of the true texts are searched for, beside words and names that are not in them.
+Every occurrence is labelled by the true text at its place. Only the weights are kept.
 """
 
 import json
@@ -13,7 +13,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from benchmarks.truth import AlignedArchive, fitting_half, read_utterances
+from benchmarks.confidence import NAMES
+from benchmarks.truth import USUAL_FORMS, AlignedArchive, fitting_half, read_utterances
 from indexer import Archive
 from indexer.query.parsing import parse
 from indexer.query.terms import plan
@@ -25,17 +26,29 @@ from sdr.mandarin.hanzi import HANZI_RUN, read_hanzi
 from sdr.mandarin.words import NAME_TAGS, dictionary_file
 
 # How many queries of each kind are drawn.
-WORDS, PHRASES, CLAUSES, SYLLABLES = 1200, 400, 120, 12
-LISTED_WORDS, LISTED_NAMES, NEAR_MISSES = 900, 900, 500
-HOPELESS, KEPT = 0.003, 0.1  # of occurrences with so low a count a pair, this share is used
-ABSENT_WEIGHT = 0.5  # of a query that the texts lack; one that they hold often weighs less too
+WORDS, PAIRS, PHRASES, CLAUSES, SYLLABLES = 2400, 200, 800, 240, 24
+LISTED_WORDS, LISTED_NAMES, NEAR_MISSES = 1200, 1200, 1000
+RARE_NAMES = 1500
+HOPELESS, KEPT = 0.003, 0.05  # of occurrences with so low a count a pair, this share is used
+# The weights of queries that the texts lack. One that they hold often weighs less than 1 too.
+ABSENT_WEIGHT, RARE_NAME_WEIGHT = 0.15, 0.6
 RIDGE, FREE_SLOPES = 0.3, 3
+
+
+def dictionary():
+    """Each word, with its count and its tag."""
+    return [line.split() for line in dictionary_file().read_text("utf-8").splitlines()]
+
+
+def rare_names(rng):
+    """Names of two characters, however rare: the kind that raises false alarms."""
+    names = [word for word, _, tag in dictionary() if len(word) == 2 and tag.startswith(NAME_TAGS)]
+    return rng.sample(names, RARE_NAMES)
 
 
 def listed_words(rng):
     """Words and names of the dictionary, the commoner ones more often."""
-    rows = [line.split() for line in dictionary_file().read_text("utf-8").splitlines()]
-    rows = [row for row in rows if 1 < len(row[0]) <= 4 and int(row[1]) >= 10]
+    rows = [row for row in dictionary() if 1 < len(row[0]) <= 4 and int(row[1]) >= 10]
     for are_names, count in ((False, LISTED_WORDS), (True, LISTED_NAMES)):
         some = [row for row in rows if row[2].startswith(NAME_TAGS) == are_names]
         drawn = rng.choices(some, [int(row[1]) ** 0.5 for row in some], k=count)
@@ -43,6 +56,7 @@ def listed_words(rng):
 
 
 def draw_queries(texts, rng):
+    """Each query, and its weight if the texts lack it. The benchmark's names are left out."""
     clauses = [clause for text in texts for clause in text.clauses]
 
     def some(strings, count):
@@ -55,6 +69,8 @@ def draw_queries(texts, rng):
     words = some((word for (word,) in runs(1) if len(word) > 1), WORDS)
     queries = [*words, *listed_words(rng)]
     queries += some((word for (word,) in runs(1) if len(word) == 1), SYLLABLES)
+    # A name that the dictionary lacks is cut into single characters.
+    queries += some((a + b for a, b in runs(2) if len(a + b) == 2), PAIRS)
     queries += some((a + b for a, b in runs(2) if len(a + b) > 2), PHRASES)
     queries += some(("".join(run) for size in (3, 4, 6, 8) for run in runs(size)), CLAUSES)
     queries += ["".join(rng.sample(words, 2)) for _ in range(NEAR_MISSES // 2)]
@@ -66,26 +82,41 @@ def draw_queries(texts, rng):
         ),
         NEAR_MISSES // 2,
     )
-    readable = (q for q in queries if HANZI_RUN.fullmatch(q) and None not in read_hanzi(q))
-    return list(dict.fromkeys(readable))
+    drawn = dict.fromkeys(rare_names(rng), RARE_NAME_WEIGHT) | dict.fromkeys(queries, ABSENT_WEIGHT)
+    held_out = set(NAMES.read_text("utf-8").split())
+    return {
+        query: weight
+        for query, weight in drawn.items()
+        if query not in held_out and HANZI_RUN.fullmatch(query) and None not in read_hanzi(query)
+    }
+
+
+def sampled(archive, planned, query, rng):
+    """A query's occurrences less most of the hopeless ones, and how many each stands for."""
+    found = spoken_occurrences(planned, archive.arrays)
+    # By name, since ids follow the order in which recordings happened to be indexed.
+    found = found[np.argsort(archive.names[found["row"]], kind="stable")]
+    # A right one must not be left to chance: it would weigh as much as many.
+    holding = [number for number, text in archive.texts.items() if query in text.characters]
+    hopeless = found["count"] ** (2 / max(len(query), 2)) < HOPELESS
+    hopeless &= ~np.isin(archive.arrays.recordings[found["row"]], holding)
+    kept = ~hopeless | (rng.random(len(found)) < KEPT)
+    return found[kept], np.where(hopeless[kept], 1 / KEPT, 1)
 
 
 def examples(archives, seed=0):
     """The evidence of occurrences, their weights, and their labels by model."""
     texts = {text.characters: text for each in archives for text in each.texts.values()}
     rng, evidence, weights, labels = np.random.default_rng(seed), [], [], []
-    everything = " ".join(texts)
-    for query in draw_queries(texts.values(), random.Random(seed)):
+    everything = " ".join(texts).translate(USUAL_FORMS)
+    for query, if_absent in draw_queries(texts.values(), random.Random(seed)).items():
         planned = plan(parse(f'"{query}"'))
-        times = everything.count(query)
-        weight = times**-0.5 if times else ABSENT_WEIGHT
+        times = everything.count(query.translate(USUAL_FORMS))
+        weight = times**-0.5 if times else if_absent
         for archive in archives:
-            found = spoken_occurrences(planned, archive.arrays)
-            hopeless = found["count"] ** (2 / max(len(query), 2)) < HOPELESS
-            kept = ~hopeless | (rng.random(len(found)) < KEPT)
-            found = found[kept]
+            found, standing_for = sampled(archive, planned, query, rng)
             evidence.append(gather(planned, archive.arrays, found))
-            weights.append(weight * np.where(hopeless[kept], 1 / KEPT, 1))
+            weights.append(weight * standing_for)
             owners, places = archive.arrays.recordings[found["row"]], archive.places[found["first"]]
             bases = list(planned.terms[0].bases)
             for owner, place in zip(owners.tolist(), places.tolist(), strict=True):

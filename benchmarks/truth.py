@@ -7,6 +7,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from indexer.index import passage_arrays
+from indexer.search.evidence import SAME_WORDS
 from indexer.store import recordings
 from sdr.lattice.network import EMPTY
 from sdr.mandarin.pieces import read_pieces
@@ -14,6 +15,7 @@ from sdr.mandarin.syllables import TONES
 from sdr.mandarin.words import cut_words
 
 LEEWAY = 2  # syllables between a match and the true words, since the alignment is rough
+USUAL_FORMS = dict(SAME_WORDS)
 
 
 def read_utterances(path):
@@ -42,6 +44,7 @@ class TrueText:
         clauses = "".join(piece.spoken or " " for piece in pieces).split()
         self.clauses = [cut_words(clause) for clause in clauses]
         self.characters, self.bases = "".join(clauses), (self.syllables // TONES).tolist()
+        self.usual = self.characters.translate(USUAL_FORMS)
         self.cuts = {0, *accumulate(len(word) for clause in self.clauses for word in clause)}
 
     def is_words(self, start, end):
@@ -53,7 +56,7 @@ class TrueText:
         """Whether about there the sound was said, and as words, and as those characters."""
         size, found = len(characters), [False] * 3
         for start in range(max(near - LEEWAY, 0), near + LEEWAY + 1):
-            written = self.characters.startswith(characters, start)
+            written = self.usual.startswith(characters.translate(USUAL_FORMS), start)
             if written or self.bases[start : start + size] == bases:
                 words = self.is_words(start, start + size)
                 found = max(found, [True, words, words and written])
@@ -68,6 +71,7 @@ class AlignedArchive:
             names, every = recordings.names(db), passage_arrays.load_all(db)
         self.texts = {n: TrueText(texts[name]) for n, name in names.items() if name in texts}
         self.arrays = every.only(every.passages[np.isin(every.recordings, list(self.texts))])
+        self.names = np.array([names[number] for number in self.arrays.recordings.tolist()])
         # For each step, the true syllable that it stands for or is near, and whether it is that.
         self.places = np.zeros(len(every.stored_sets), int)
         self.paired = np.zeros(len(every.stored_sets), bool)

@@ -25,6 +25,8 @@ UNLIKELY = 0.45  # about the most that is left to one that a rule holds back
 FAINT = 0.02  # the expected count below which a pair of syllables is as good as unheard
 CERTAIN = 0.6  # in a passage less certain than this, the speech may not be Mandarin at all
 USUAL_STEP, LONG_STEP = 0.4, 0.9  # seconds from one syllable's start to the next's
+USUAL_SYLLABLE = 0.2  # seconds
+USUAL_ODDNESS, RARE_WORD = 8, 15  # costs, of a character and of a word
 SURE_WORD = 0.9  # the transcript's confidence
 OTHER_TONES = 0.06  # what is left of a count where a syllable surely has another tone
 CLEAR_STRADDLE = 4.0  # natural log
@@ -91,6 +93,8 @@ def features(evidence: np.ndarray, model: str) -> dict[str, Floats]:
         found["no straddle"] = -short * np.log1p(evidence["straddle"].clip(0)) * (said == 1)
     if model == CHARACTERS:
         other = evidence["written"] < 1
+        pace = (evidence["duration"] / size).clip(0.03, 2) / USUAL_SYLLABLE
+        oddness = np.where(evidence["oddness"] > 0, evidence["oddness"] - USUAL_ODDNESS, 0)
         found |= {
             "tones": short * np.log(evidence["tones"].clip(1e-3, 1)),
             "transcript's characters": evidence["written"],
@@ -100,6 +104,12 @@ def features(evidence: np.ndarray, model: str) -> dict[str, Floats]:
             "no sure other characters": -short * other * evidence["sure"],
             "no rival": -evidence["rivalry"].clip(-5, 12) * other,
             "rarity": short * (evidence["rarity"] - 12),
+            "no rare pair": -1.0 * other * (size == 2) * (evidence["rarity"] > RARE_WORD),
+            "odd other characters": other * oddness,
+            # A misheard word tends to be written as one other word, and a chance match as pieces.
+            "misheard as one word": (said < 1) * evidence["listed"] * (size > 1),
+            "usual pace": -abs(np.log(pace)),
+            "long, in an unclear passage": (size > HOMOPHONES) * (1 - evidence["certainty"]),
         }
     return found
 

@@ -35,14 +35,15 @@ EVIDENCE = np.dtype(
         ("shortest", "i8"),  # syllables, in the term's shortest reading
         ("certainty", "f8"),  # of its passage
         ("said", "f8"),  # the share of its syllables that the transcript has
-        ("path", "f8"),  # and the first pass's best path
         ("sure", "f8"),  # the transcript's mean confidence there
         ("pause", "f8"),  # the longest time between the starts of two of its syllables, in seconds
+        ("duration", "f8"),  # in seconds
         ("punctuated", "?"),  # whether the transcript has a mark inside it
         ("first_pass", "?"),  # whether no other text has been mixed in
         ("given", "?"),  # whether all of it is from a script or a person
         ("listed", "?"),  # whether the transcript's characters are one word of the dictionary
         ("name", "?"),  # and whether that is a name
+        ("oddness", "f8"),  # their cost a character, if they are few enough to be a word
         ("straddle", "f8"),  # the cost of not cutting through a word at either end
         # The rest are for terms that were typed in characters.
         ("spelled", "?"),
@@ -73,6 +74,8 @@ def gather(plan: Plan, arrays: PassageArrays, found: np.ndarray) -> np.ndarray:
     evidence = np.zeros(len(found), EVIDENCE)
     evidence["count"], evidence["certainty"] = found["count"], arrays.certainty[found["row"]]
     evidence["syllables"], evidence["shortest"] = lengths.T
+    starts, ends = arrays.frames(found["first"], found["last"])
+    evidence["duration"] = (ends - starts) / FRAME_RATE
     reach = arrays.bounds[:, [0, 2]]
     reach[:, 1] = np.minimum(reach[:, 1], arrays.bounds[:, 1] + plan.run_on)
     sets, table = arrays.stored_sets, word_table()
@@ -105,11 +108,10 @@ def _of_sounds(
         own, first, last = evidence[place], found[place]["first"], found[place]["last"]
         term = found[place]["term"]
         low, high = terms.nodes[term]
-        spoken = said = path = given = began = 0
+        spoken = said = given = began = 0
         own["first_pass"] = True
         for step in range(first, last + 1):
             each = sets[step]
-            path += _fits(pattern, low, high, each["path"])
             given += each["source"] == SCRIPT or each["source"] == PERSON
             own["first_pass"] &= each["source"] == 0
             if each["said"] < EMPTY:
@@ -122,7 +124,7 @@ def _of_sounds(
                 spoken, began = spoken + 1, start
         # Other readings may be shorter than the likeliest, and those of a grammar much longer.
         size = own["syllables"] = max(own["shortest"], min(own["syllables"], spoken), said)
-        own["said"], own["path"] = said / max(size, spoken), min(path / size, 1)
+        own["said"] = said / max(size, spoken)
         own["sure"] /= max(spoken, 1)
         own["given"] = given > last - first
         own["spelled"] = terms.first_spelling[term + 1] > terms.first_spelling[term]
@@ -204,8 +206,9 @@ def _of_characters(
         as_written = cheapest(costs, 0, len(costs))
         own["listed"] = costs[start, len(text)] < UNLISTED
         own["name"] = is_name(table, text)
-        uncut = cheapest_around(costs, start, end, cheapest(costs, start, end))
-        own["straddle"] = uncut - as_written
+        alone = cheapest(costs, start, end)
+        own["oddness"] = alone / len(text)
+        own["straddle"] = cheapest_around(costs, start, end, alone) - as_written
         if own["spelled"]:
             costs = word_costs(table, np.concatenate((before, spelling, after)))
             end = start + len(spelling)
