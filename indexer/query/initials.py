@@ -13,6 +13,7 @@ from sdr.mandarin.words import ListedWord, words_of
 
 MOST_INITIALS = 12
 ANY_SYLLABLE = 0.75  # the weight of a syllable that has the right initial, outside a listed word
+NO_NAME = 0.02  # what the rest keep where only names may be likely
 MOST_WORDS = 12  # of the dictionary's, that are searched beside any syllables
 NAME_BOOST = 10  # people abbreviate names more than other words of the same frequency
 _CONSONANTS = "[b-df-hj-np-tw-z]"
@@ -58,7 +59,7 @@ def _commonness(listed: ListedWord) -> int:
     return listed.occurrences * (NAME_BOOST if listed.is_name else 1)
 
 
-def _listed_words(lead: str, pinyin: str, trail: str) -> list[Pronunciation]:
+def _listed_words(lead: str, pinyin: str, trail: str, names_only: bool) -> list[Pronunciation]:
     """The dictionary's commonest words that fit, each weighted by how common it is."""
     path = shortest_split(split_pinyin(pinyin)) if pinyin else []
     middle, fitting = [[reading.base or 0] for reading in path], {}
@@ -70,7 +71,8 @@ def _listed_words(lead: str, pinyin: str, trail: str) -> list[Pronunciation]:
         slots = head + middle + tail
         characters = ["".join(_characters_by_base()[base] for base in slot) for slot in slots]
         for word, listed in words_of(characters).items():
-            fitting[word] = _commonness(listed), slots
+            if listed.is_name or not names_only:
+                fitting[word] = _commonness(listed), slots
     words, seen, top = list[Pronunciation](), set(), 0
     for word, (commonness, slots) in sorted(fitting.items(), key=lambda item: -item[1][0]):
         syllables = [syllable or 0 for syllable in read_hanzi(word)]
@@ -80,7 +82,7 @@ def _listed_words(lead: str, pinyin: str, trail: str) -> list[Pronunciation]:
         seen.add(bases)
         top = top or commonness
         # Any syllables match it as well, so it adds at most what they leave short of one.
-        room = 1 - ANY_SYLLABLE ** (len(word) - len(middle))
+        room = 1 - ANY_SYLLABLE ** (len(word) - len(middle)) * (NO_NAME if names_only else 1)
         readings = [toned(place, place + 1, each) for place, each in enumerate(syllables)]
         share = math.log1p(commonness) / math.log1p(top)
         words.append(Pronunciation(readings, word).weighted(room * share))
@@ -106,8 +108,13 @@ def _parts(letters: str) -> tuple[str, str, str] | None:
 
 
 @lru_cache(maxsize=256)
-def of_initials(letters: str, alone: bool = False) -> Pronunciation | None:
-    """For lower-case letters that are not pinyin. With `alone`, every letter is an initial."""
+def of_initials(
+    letters: str, alone: bool = False, names_only: bool = False
+) -> Pronunciation | None:
+    """For lower-case letters that are not pinyin. With `alone`, every letter is an initial.
+
+    With `names_only`, what is no name of the dictionary is found, but is too faint to be likely.
+    """
     if not re.fullmatch(f"[a-z]{{1,{MOST_INITIALS}}}", letters):
         return None
     every_letter = (letters, "", "") if not re.search("[iuv]", letters) else None
@@ -117,8 +124,9 @@ def of_initials(letters: str, alone: bool = False) -> Pronunciation | None:
     choices, words = [], []
     for lead, pinyin, trail in dict.fromkeys(way for way in ways if way):
         parts = [lead and _any_syllables(lead), of_pinyin(pinyin), trail and _any_syllables(trail)]
-        choices.append(in_turn([part for part in parts if part]))
-        words += _listed_words(lead, pinyin, trail) if len(letters) > 1 else []
+        any_words = in_turn([part for part in parts if part])
+        choices.append(any_words.weighted(NO_NAME) if names_only else any_words)
+        words += _listed_words(lead, pinyin, trail, names_only) if len(letters) > 1 else []
     if not choices:
         return None
     named = f" ({' '.join(word.shown for word in words)})" if words else ""

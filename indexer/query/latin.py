@@ -22,6 +22,7 @@ from sdr.mandarin.romanisation import NAMED, is_distinctive, split_romanised
 from sdr.mandarin.syllables import BASE_NUMBERS
 
 LONGEST_ACRONYM, LONGEST_LOWER_CASE_ACRONYM = 6, 3
+SHORT_ACRONYM = 3  # capitals; as initials, so few would fit much that is said
 LONGEST_WORD = 24  # letters, of one that is tried as a romanisation or a slip of the fingers
 UNMARKED_ROMANISATION = 0.15  # enough to be found, too little to be sure
 FAINT_SOUND = 0.5  # the weight of leaving out a sound marked ? below
@@ -111,7 +112,7 @@ def _read_together(words: list[str]) -> tuple[int, Interpretation | None]:
 
 def _abbreviation(word: str, alone: bool) -> Pronunciation | None:
     """As initials, and if it looks like an acronym as letters too."""
-    sounds = [of_initials(word.lower(), alone)]
+    sounds = [of_initials(word.lower(), alone, word.isupper() and len(word) <= SHORT_ACRONYM)]
     capitals = word.isupper() or not re.search("(?i)[aeiou]", word)
     if len(word) <= (LONGEST_ACRONYM if capitals else LONGEST_LOWER_CASE_ACRONYM * word.islower()):
         sounds.append(of_letters(word))

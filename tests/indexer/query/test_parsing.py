@@ -88,6 +88,10 @@ def test_initials_weigh_names_above_words_and_words_above_any_syllables():
     assert 1.001 > name > word > other > 0
 
 
+def test_er_is_not_e_with_erhua():
+    assert sound("er", "e") == 0 < sound("ger", "ge")
+
+
 def test_every_reading_that_is_searched_is_shown():
     assert parse("华为").shown == ["hua2/hua4(hua1) wei2(wei4)"]
     assert parse('xian OR "lu" -2').shown == ['xian(xi\'an) OR "lu/lv" -"[er4 | liang3]"']

@@ -34,6 +34,15 @@ def test_characters_across_a_pause_are_not_likely(planted):
     assert found(archive, "华为") == ["word"]
 
 
+def test_a_few_capitals_count_their_letters_and_names_but_no_other_initials(transcribed):
+    archive = transcribed(
+        {"a": "今天各地普降大雨", "b": "各党派开会", "c": "毛泽东说", "d": "基地批"}
+    )
+    assert [found(archive, text) for text in ("GDP", "G D P", "MZD")] == [["d"], ["d"], ["c"]]
+    assert {"a", "b"} <= {hit.recording for hit in archive.search("GDP")}
+    assert "b" in found(archive, "gdp")
+
+
 def test_a_name_that_the_transcript_misspells_is_found(transcribed):
     archive = transcribed({"a": "记者采访了章伟鸣先生", "b": "这是孟婉舟的律师"})
     assert [archive.search(name).total for name in ("张伟明", "孟晚舟")] == [1, 1]
