@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sdr.mandarin.hanzi import character_readings
-from sdr.mandarin.pinyin import ANY_TONE, Reading, shortest_split, split_pinyin
+from sdr.mandarin.pinyin import ANY_TONE, Reading, letters_and_tones, shortest_split, split_pinyin
 from sdr.mandarin.polyphones import LARGE_UNITS, UNLIKELY_READING, weighted_readings
 from sdr.mandarin.syllables import BASE_NUMBERS, BASES, NAMES, TONES
 
@@ -144,7 +144,10 @@ def of_wordings(wordings: Sequence[str]) -> Pronunciation:
 
 
 def of_pinyin(word: str) -> Pronunciation | None:
-    return of_splits(split_pinyin(word))
+    readings = split_pinyin(word)
+    if letters_and_tones(word)[0] == "er":  # and not `e` with erhua
+        readings = shortest_split(readings)
+    return of_splits(readings)
 
 
 def of_splits(readings: list[Reading]) -> Pronunciation | None:
