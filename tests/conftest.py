@@ -25,10 +25,11 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    """Tests keep out of the user's cache, except for the converted networks, made on demand."""
+    """Tests keep out of the user's cache, except to read the networks converted there."""
     own = tmp_path_factory.mktemp("cache")
-    (cache_dir() / CONVERTED).mkdir(exist_ok=True)
-    (own / CONVERTED).symlink_to(cache_dir() / CONVERTED, target_is_directory=True)
+    (own / CONVERTED).mkdir()
+    for converted in (cache_dir() / CONVERTED).glob("*.onnx"):
+        (own / CONVERTED / converted.name).symlink_to(converted)
     os.environ["SDR_CACHE"] = str(own)
     os.environ.pop("SDR_ARCHIVE", None)
     os.environ.pop("SDR_ENCODER", None)

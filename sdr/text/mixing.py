@@ -142,5 +142,6 @@ def _tokens(text: AlignedText, confidence: Floats, sets: np.ndarray, owners: Int
         elif opening.strip() or not tokens or piece.written in OPENING_MARKS:
             opening += piece.written
         else:
-            tokens[-1] = tokens[-1]._replace(closing=tokens[-1].closing + piece.written)
+            tokens[-1] = tokens[-1]._replace(closing=tokens[-1].closing + opening + piece.written)
+            opening = ""
     return tokens

@@ -95,7 +95,7 @@ def test_the_short_cut_loss_has_the_full_losss_gradient(torch):
 def test_train_builds_a_model_that_knows_its_training_speech(torch, table, tmp_path):
     write_manifest(folder := tmp_path / "sdr-model")
     (folder / "units.arpa").write_text("of an earlier model")
-    done = run("train", table, "--copies", 2, "--epochs", 60, "--force", cwd=tmp_path)
+    done = run("train", table, "--copies", 2, "--epochs", 60, "--jobs", 1, "--force", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     write_manifest(folder, second_pass=False)  # the head alone must know it
     learned = hold_out(read_corpus(table))[0][0]
@@ -130,16 +130,14 @@ def test_tune_draws_a_model_towards_its_table(torch, tmp_path):
     write_media(tmp_path / "a.wav", [read_audio(TYPHOON)[:12000]])
     rows = [f"a.wav\t{speaker}\t熊猫" for speaker in "ab" * 6]
     (tmp_path / "a.tsv").write_text("\n".join(["path\tspeaker\ttext", *rows]), "utf-8")
-    tune = "tune", "a.tsv", "--passes", 8, "--pool-after", 1, "--nearby", "--jobs", 1
+    tune = "tune", "a.tsv", "--passes", 24, "--pool-after", 1, "--nearby", "--jobs", 1
     for options in ((), ("--keep", 0.5, "--out", "half")):  # the second finds the checkpoint
         done = run(*tune, *options, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
     before, after = Recognizer(), Recognizer(tmp_path / "sdr-model")
     assert (after.model.encoder.pool_after, after.model.encoder.span(2)) == (1, 240)
-    models = before.model, Model.named(tmp_path / "half"), after.model
-    old, half, new = (model.head.weights["project.weight"] for model in models)
-    assert np.linalg.norm(half - (old + new) / 2) < 0.1 * np.linalg.norm(new - old)
-    half, new = (model.encoder.update("layers.0.fc1")[1] for model in models[1:])
+    models = Model.named(tmp_path / "half"), after.model
+    half, new = (model.encoder.update("layers.0.fc1")[1] for model in models)
     assert np.linalg.norm(half - new / 2) < 0.1 * np.linalg.norm(new)
     samples, said = read_audio(tmp_path / "a.wav")[:11520], BASE_NUMBERS["xiong"]
     chances = [

@@ -124,6 +124,18 @@ def test_another_whispers_weights_are_refused(tmp_path):
         Weights(SMALL, "encoder", tmp_path)
 
 
+def test_another_language_is_flagged_and_neither_translated_nor_transcribed(data, recognizer):
+    (path,) = (data / "broadcast/other").glob("voa-0729003.*")
+    heard = recognizer.transcribe(path)
+    assert heard.tracks[0].speech > 10
+    assert (heard.text, heard.tracks[0].clarity) == ("", 0)
+
+
+def test_the_second_pass_punctuates_and_the_fast_model_has_none(recognizer):
+    assert "，" in recognizer.transcribe(TYPHOON).text
+    assert "，" not in Recognizer("fast").transcribe(TYPHOON).text
+
+
 def test_the_accurate_model_hears_the_same_speech():
     if not (cache_dir() / CONVERTED / Model.named("accurate").encoder.file_name).exists():
         pytest.skip("needs the large encoder, which a first run with `--model accurate` fetches")
