@@ -23,7 +23,8 @@ TYPHOON = demo.AUDIO / "morning_20240506_0700.opus"
 
 @pytest.fixture
 def torch():
-    return pytest.importorskip("torch", reason="needs the train extra")
+    yield (torch := pytest.importorskip("torch", reason="needs the train extra"))
+    torch.set_flush_denormal(False)  # training sets it for the whole process
 
 
 @pytest.fixture
