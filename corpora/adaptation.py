@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from corpora.speaker import SpeakerResult
 
 LEAST_GAIN = 0.01  # of the held-back figure
+LEAST_TAUGHT_GAIN = 0.1  # against a teacher, since learning its errors passes for a gain too
 
 
 class Check(NamedTuple):
@@ -27,8 +28,8 @@ class Check(NamedTuple):
     helps: bool
 
 
-def _check(what: str, before: float, after: float) -> Check:
-    return Check(what, before, after, after < (1 - LEAST_GAIN) * before)
+def _check(what: str, before: float, after: float, least: float = LEAST_GAIN) -> Check:
+    return Check(what, before, after, after < (1 - least) * before)
 
 
 def _speaker(
@@ -66,7 +67,10 @@ def adapt_model(
         languages = result.languages if checks[-1].helps else {}
     if audio or table:
         heard = _speaker(model, teacher, audio, table, encoding)
-        checks.append(_check("Syllable error of held-back speech", heard.before, heard.after))
+        least = LEAST_TAUGHT_GAIN if audio else LEAST_GAIN
+        checks.append(
+            _check("Syllable error of held-back speech", heard.before, heard.after, least)
+        )
         weights = heard.weights if checks[-1].helps else None
     if languages or weights:
         base.copy_to(out)
