@@ -12,7 +12,7 @@ from sdr.common.arrays import Floats
 from sdr.common.runtime import open_session
 
 MOST_TOKENS = 448  # in a window, with the prompt
-LEAST_MANDARIN = 0.1  # the chance that a window is in Mandarin; in heavy noise it stays over 0.6
+LEAST_MANDARIN = 0.1  # the chance that a window is in Mandarin; noisy Mandarin is seldom under 0.6
 
 
 def decoder_files(whisper: Whisper, folder: Path | None = None) -> list[Path]:
