@@ -86,3 +86,14 @@ def test_a_search_of_some_recordings_reads_only_those(doubtful, monkeypatch):
     monkeypatch.setattr(scan.passage_arrays, "load", noting)
     some = archive.all_hits("ma", within=[2, 4]).counts_by("recording")
     assert (some, read) == ({name: everywhere[name] for name in ("r1", "r3")}, {2, 4})
+
+
+def test_words_that_hold_part_of_another_reading_do_not_crowd_a_match_out(planted, any_size):
+    texts = {f"part{n}": "pei4 ao4 shuo1" for n in range(20)}  # `xiao shuo` could be xi ao shuo
+    archive = planted({"whole": "xiao3=0.7|ta1=0.3 shuo1", **texts})
+    assert [hit.recording for hit in archive.search("xiao shuo", 1)] == ["whole"]
+
+
+def test_a_syllable_that_could_be_two_is_not_crowded_out_by_its_halves(planted, any_size):
+    halves = {f"halves{n}": "e4 ji1 ta1 ji1 e4" for n in range(20)}
+    assert found(planted({"whole": "jie3 jie5", **halves}), "jiejie", limit=1) == ["whole"]
