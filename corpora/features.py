@@ -17,6 +17,7 @@ from sdr.acoustic.encoder import Encoder
 from sdr.acoustic.head import CLIP, standardise
 from sdr.common.arrays import Floats, Ints
 from sdr.common.files import written_whole
+from sdr.common.time import FRAME_SAMPLES
 
 SHARD_SENTENCES = 100
 STEP = CLIP / 127  # of the cached int8 values
@@ -31,7 +32,9 @@ class Example:
 def example_of(
     samples: Floats, said: ArrayLike, encoder: Encoder, centre: Floats, spread: Floats
 ) -> Example:
-    standard = standardise(encoder(whole_frames(samples)), centre, spread)
+    samples = whole_frames(samples)
+    features = encoder.with_silence(samples)[: len(samples) // FRAME_SAMPLES]
+    standard = standardise(features, centre, spread)
     return Example(np.round(standard / STEP).astype(np.int8), np.array(said, np.int16))
 
 

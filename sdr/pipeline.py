@@ -1,17 +1,20 @@
 """One window of speech through a model: encoder, head, and the passes of decoding."""
 
 import threading
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from sdr.acoustic.decoder import Decoder, DecoderState
+from sdr.acoustic.decoder import Decoder, Reading
+from sdr.acoustic.decoder_state import DecoderState
 from sdr.acoustic.encoder import Encoder
 from sdr.audio.speech import Window
-from sdr.common.arrays import Floats
-from sdr.common.time import FRAME_RATE, FRAME_SAMPLES, SAMPLE_RATE, Frames, Seconds, seconds
+from sdr.common.arrays import Floats, Ints
+from sdr.common.batching import Task, finish
+from sdr.common.time import Seconds, seconds
 from sdr.decoding.first_pass import FirstPass
 from sdr.decoding.names import plausible_names
 from sdr.decoding.second_pass import search
@@ -23,14 +26,11 @@ from sdr.mandarin.syllables import TONES
 from sdr.model import SYLLABLES, UNITS, WORDS, Model
 from sdr.text.decoded import decoded_text
 from sdr.text.mixing import Trust, mix
+from sdr.text.respelling import respelled
 from sdr.text.tokens import Token, tokens
 
-# Whisper was trained with silence after the speech. Without it, the decoder stops early, and the
-# head gets twice as many single words wrong. A tuned encoder has learned to do without.
-SILENCE: Frames = 2 * FRAME_RATE
-MOST_SAMPLES = 30 * SAMPLE_RATE  # that the encoder takes
 SURELY_MANDARIN = 0.8  # the head's mean top posterior, from which the language is not checked
-DECODER_TRUST = Trust(written=0.42, omitted=0.3)
+DECODER_TRUST = Trust(written=0.75, omitted=0.45)
 
 
 class Heard(NamedTuple):
@@ -94,10 +94,18 @@ class Pipeline:
         _ = self.encoder, self.model.has_second_pass and self.decoder
 
     def segments(self, window: Window) -> Segments:
-        return self._segments(window, self._features(window))
+        return self._segments(window, self.encoder.with_silence(window.samples))
 
-    def hear(self, window: Window, keep_lattice: bool = False) -> Heard:
-        features, speech = self._features(window), seconds(len(window.frames[window.own]))
+    def hear(self, window: Window) -> Heard:
+        return finish(self.hearing(window), self.serve)
+
+    def serve(self, readings: Sequence[Reading]) -> list[tuple[Floats, Floats]]:
+        """Answers the requests of several tasks from `hearing`."""
+        return self.decoder.run(readings)
+
+    def hearing(self, window: Window, keep_lattice: bool = False) -> Task[Heard]:
+        features = self.encoder.with_silence(window.samples)
+        speech = seconds(len(window.frames[window.own]))
         segments = self._segments(window, features)
         count = len(segments.empty)
         if not count:
@@ -107,26 +115,29 @@ class Pipeline:
         packed = pack_lattice(lattice) if keep_lattice else None
         syllables = float((1 - segments.empty).sum())
         heard = Heard(network, tokens(network.sets), packed, speech, syllables, float(sure))
-        if self.model.has_second_pass and heard.tokens:
-            return self._second_pass(heard, window, features)
-        return heard
-
-    def _features(self, window: Window) -> Floats:
-        silence = SILENCE * FRAME_SAMPLES * self.model.encoder.suits_decoder
-        return self.encoder(np.pad(window.samples, (0, silence))[:MOST_SAMPLES])
+        if not (self.model.has_second_pass and heard.tokens):
+            return heard
+        # The decoder would write down the context that belongs to the neighbouring windows.
+        features = features[np.r_[window.own, len(window.frames) : len(features)]]
+        decoder = DecoderState(self.decoder, features)
+        return (yield from self._second_pass(heard, segments, decoder, window.frames[window.own]))
 
     def _segments(self, window: Window, features: Floats) -> Segments:
         emissions = self.model.head(features[: len(window.frames)])
         return find_segments(emissions, window.frames, window.own)
 
-    def _second_pass(self, heard: Heard, window: Window, features: Floats) -> Heard:
-        # The decoder would write down the context that belongs to the neighbouring windows.
-        own = np.r_[features[window.own], features[len(window.frames) :]]
-        decoder = DecoderState(self.decoder, own)
-        if heard.sure < SURELY_MANDARIN * heard.syllables and decoder.hears_another_language():
-            heard.network.sets["said"] = EMPTY
+    def _second_pass(
+        self, heard: Heard, segments: Segments, decoder: DecoderState, frames: Ints
+    ) -> Task[Heard]:
+        network, unsure = heard.network, heard.sure < SURELY_MANDARIN * heard.syllables
+        if unsure and (yield from decoder.hears_another_language()):
+            network.sets["said"] = EMPTY
             return heard._replace(tokens=[], sure=0.0)
-        names = plausible_names(self.model.names, heard.network)
-        steps = search(decoder, heard.network, window.frames[window.own], names)
-        network, written = mix(heard.network, decoded_text(steps, heard.network), DECODER_TRUST)
+        names = plausible_names(self.model.names, network)
+        steps = yield from search(decoder, network, frames, names)
+        own = segments.syllables[np.searchsorted(segments.frames[:, 0], network.sets["start"])]
+        text = decoded_text(steps, network, own, self.model.head.log_prior)
+        network, written = mix(
+            network, respelled(text, self.first_pass.words, names), DECODER_TRUST
+        )
         return heard._replace(network=network, tokens=written)

@@ -2,14 +2,16 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future
 from functools import cached_property
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from sdr.acoustic.spec import DECODER_LANES
 from sdr.audio.lanes import Lane, LaneFinder
 from sdr.audio.speech import SpeechDetector, Window
+from sdr.common.batching import BatchingPool, Task
 from sdr.common.runtime import usable_cores
 from sdr.common.time import SAMPLE_RATE, Seconds
 from sdr.decoding.settings import Settings
@@ -38,11 +40,14 @@ class Recognizer:
         self.model, self.settings = Model.named(model), settings or Settings()
         self.jobs = jobs or usable_cores()
         self.pipeline = Pipeline(self.model, self.settings, encoder, device, feature_cache)
-        self._pool = ThreadPoolExecutor(self.jobs, "window")
-        self._room = threading.Semaphore(2 * self.jobs)  # bounds the audio that waits in memory
+        self._pool = BatchingPool(self.jobs, self.pipeline.serve, DECODER_LANES, "window")
+        # Windows under way at once: enough to fill the decoder's runs, with more waiting.
+        self.width = (DECODER_LANES + 1 if self.model.has_second_pass else 2) * self.jobs
+        self._room = threading.Semaphore(self.width)
+        self._readers = threading.Semaphore(self.jobs + 1)  # each takes a process
         self.stopped = False
         threadpool_limits(1, "blas")  # the pool is the parallelism
-        self._pool.submit(lambda: self.pipeline.first_pass)  # loads while the caller goes on
+        self._pool.call(lambda: self.pipeline.first_pass)  # loads while the caller goes on
 
     @cached_property
     def detector(self) -> SpeechDetector:
@@ -78,18 +83,19 @@ class Recognizer:
             self._room.release()
             progress(stretch)
 
-        for lane, window in finder:
-            self._room.acquire()
-            future = self._pool.submit(self._hear, window, keep_lattices)
-            futures.setdefault(lane, []).append(future)
-            stretch, told = (finder.position - told) / SAMPLE_RATE, finder.position
-            future.add_done_callback(lambda _, stretch=stretch: finish(stretch))  # type: ignore[misc]
-            if self.stopped:
-                raise CancelledError
+        with self._readers:
+            for lane, window in finder:
+                self._room.acquire()
+                future = self._pool.submit(self._hearing(window, keep_lattices))
+                futures.setdefault(lane, []).append(future)
+                stretch, told = (finder.position - told) / SAMPLE_RATE, finder.position
+                future.add_done_callback(lambda _, stretch=stretch: finish(stretch))  # type: ignore[misc]
+                if self.stopped:
+                    raise CancelledError
         progress(max(finder.audio.length - told, 0) / SAMPLE_RATE)
         return {lane: [future.result() for future in each] for lane, each in futures.items()}
 
-    def _hear(self, window: Window, keep_lattice: bool) -> Heard:
+    def _hearing(self, window: Window, keep_lattice: bool) -> Task[Heard]:
         if self.stopped:
             raise CancelledError
-        return self.pipeline.hear(window, keep_lattice)
+        return (yield from self.pipeline.hearing(window, keep_lattice))

@@ -152,10 +152,9 @@ class Batch:
         recognizer = recognizer_for(self.recipe, self.identity)
         if not all(is_lattice(change.source.path) for change in changes):
             recognizer.pipeline.load()
-        readers = self.recipe.cores + 1
-        pool = ThreadPoolExecutor(readers, "recording")
+        pool = ThreadPoolExecutor(recognizer.width, "recording")
         try:
-            yield pool, readers
+            yield pool, recognizer.width
         except BaseException:
             recognizer.stop()
             raise

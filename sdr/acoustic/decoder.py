@@ -1,22 +1,23 @@
 """Whisper's decoder on ONNX Runtime."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from sdr.acoustic.fetching import converted
-from sdr.acoustic.spec import HEAD_WIDTH, Whisper
+from sdr.acoustic.spec import DECODER_LANES, HEAD_WIDTH, Whisper
 from sdr.acoustic.vocabulary import Vocabulary
-from sdr.common.arrays import Floats
+from sdr.common.arrays import Floats, Ints
 from sdr.common.runtime import open_session
 
 MOST_TOKENS = 448  # in a window, with the prompt
-LEAST_MANDARIN = 0.1  # the chance that a window is in Mandarin; noisy Mandarin is seldom under 0.6
 
 
 def decoder_files(whisper: Whisper, folder: Path | None = None) -> list[Path]:
-    """The two converted graphs: what reads the audio, once a window, and what reads tokens."""
+    """The two converted graphs: what reads the audio, and what reads tokens."""
 
     def file(part: str) -> Path:
         def build() -> bytes:
@@ -29,53 +30,42 @@ def decoder_files(whisper: Whisper, folder: Path | None = None) -> list[Path]:
     return [file("memory"), file("steps")]
 
 
+class Reading(NamedTuple):
+    """What one window asks of a run."""
+
+    tokens: Ints
+    positions: Ints
+    inputs: list[Floats]  # as `Whisper.lane_inputs` lists them
+
+
 class Decoder:
     """Threads may share one."""
 
     def __init__(self, whisper: Whisper, folder: Path | None = None) -> None:
         self.whisper = whisper
-        self.memory, self.steps = map(open_session, decoder_files(whisper, folder))
+        self.memory, self._steps = map(open_session, decoder_files(whisper, folder))
         self.vocabulary = Vocabulary(whisper)
+        self._names = [name for lane in range(DECODER_LANES) for name in whisper.lane_inputs(lane)]
+        self._idle = _no_reading(whisper)
+
+    def run(self, readings: Sequence[Reading]) -> list[tuple[Floats, Floats]]:
+        """For each, its tokens' logits, and their keys and values. The others make no difference.
+
+        A run's time goes on bringing the weights from memory, so four cost half as much together.
+        """
+        tokens, positions, inputs = zip(
+            *readings, *[self._idle] * (DECODER_LANES - len(readings)), strict=True
+        )
+        counts = np.array([len(each) for each in tokens], np.int64)
+        feed = dict(zip(self._names, chain(*inputs), strict=True), counts=counts)
+        feed |= {"tokens": np.concatenate(tokens), "positions": np.concatenate(positions)}
+        logits, past = self._steps.run(None, feed)
+        cuts = counts.cumsum()[: len(readings) - 1]
+        return list(zip(np.split(logits, cuts), np.split(past, cuts, 2), strict=True))
 
 
-class DecoderState:
-    """The decoder at work on one window, with the keys and values of the tokens it has read."""
-
-    def __init__(self, decoder: Decoder, features: Floats) -> None:
-        """The last columns of `features` are the output of the encoder's last block."""
-        self._steps, self.vocabulary, whisper = decoder.steps, decoder.vocabulary, decoder.whisper
-        output = np.ascontiguousarray(features[:, -whisper.width :])
-        names = [each.name for each in decoder.memory.get_outputs()]
-        self._audio = dict(zip(names, decoder.memory.run(None, {"output": output}), strict=True))
-        heads, self._past = whisper.width // HEAD_WIDTH, {}
-        for block in range(whisper.decoder_blocks):
-            self._past[f"keys{block}"] = np.zeros((heads, HEAD_WIDTH, 0), np.float32)
-            self._past[f"values{block}"] = np.zeros((heads, 0, HEAD_WIDTH), np.float32)
-
-    def forget_audio(self, frames: int) -> None:
-        """From now on the first `frames` are not attended to."""
-        self._audio = {
-            name: np.ascontiguousarray(each[:, frames:] if "keys" in name else each[:, :, frames:])
-            for name, each in self._audio.items()
-        }
-
-    def hears_another_language(self) -> bool:
-        """By Whisper's own guess, which must be a sure one, since noise misleads it."""
-        logits = self.read([self.vocabulary.number("startoftranscript")], 0)[0]
-        chances = np.exp(logits - logits.max())
-        total = chances[self.vocabulary.languages].sum()
-        return bool(chances[self.vocabulary.number("zh")] < LEAST_MANDARIN * total)
-
-    def read(self, tokens: Sequence[int], after: int) -> Floats:
-        """Logits of the token that follows each one. Of earlier tokens, the first `after` stay."""
-        positions = after + np.arange(len(tokens))
-        mask = np.where(np.arange(after + len(tokens)) > positions[:, None], -1e9, 0)
-        feed = {
-            "tokens": np.array(tokens, np.int64),
-            "positions": positions,
-            "count": positions[:1],
-            "mask": mask.astype(np.float32),
-        }
-        logits, *past = self._steps.run(None, feed | self._audio | self._past)
-        self._past = dict(zip(self._past, past, strict=True))
-        return logits
+def _no_reading(whisper: Whisper) -> Reading:
+    keys = [np.zeros((whisper.width // HEAD_WIDTH, 1, HEAD_WIDTH), np.float32)]
+    values, mask = [keys[0].transpose(0, 2, 1)], np.zeros((1, 1), np.float32)
+    inputs = 3 * whisper.decoder_blocks * keys + whisper.decoder_blocks * values + [mask, mask]
+    return Reading(np.zeros(0, np.int64), np.zeros(0, np.int64), inputs)

@@ -1,35 +1,39 @@
 """Builds ONNX graphs of Whisper's decoder from its published weights."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import TensorProto
 
-from sdr.acoustic.graph import Graph
-from sdr.acoustic.spec import HEAD_WIDTH, Whisper
+from sdr.acoustic.graph import MICROSOFT, Graph, in_int8
+from sdr.acoustic.spec import DECODER_LANES, HEAD_WIDTH, Whisper
 from sdr.acoustic.vocabulary import Vocabulary
 from sdr.acoustic.weights import Weights
+from sdr.common.arrays import Floats
 
-QUERY_SCALE = np.float32(HEAD_WIDTH**-0.5)
+QUERY_SCALE = HEAD_WIDTH**-0.5
 
 
 def build_memory(whisper: Whisper, folder: Path | None = None) -> onnx.ModelProto:
-    """Maps the encoder's `output` to each block's `audio_keys` and `audio_values`."""
-    graph, outputs = _DecoderGraph(whisper, folder), dict[str, str]()
+    """Maps the encoder's `output` to all the blocks' `keys` and `values` of the audio."""
+    graph = _DecoderGraph(whisper, folder)
     x = graph.normalise("output", "encoder.layer_norm")
-    for block in range(whisper.decoder_blocks):
-        name = f"layers.{block}.encoder_attn"
-        keys = graph.heads(graph.linear(x, f"{name}.k_proj"), 1, 0, 2)
-        values = graph.heads(graph.linear(x, f"{name}.v_proj"), 1, 2, 0)
-        outputs |= {f"audio_keys{block}": keys, f"audio_values{block}": values}
+    blocks = range(whisper.decoder_blocks)
+    outputs = {}
+    for name, part, order in (("keys", "k", (1, 2, 0, 3)), ("values", "v", (1, 2, 3, 0))):
+        rows = graph.joined(x, [f"layers.{block}.encoder_attn.{part}_proj" for block in blocks])
+        outputs[name] = graph.cut(rows, [len(blocks), graph.heads], order)
     return graph.model({"output": TensorProto.FLOAT}, outputs)
 
 
 def build_steps(whisper: Whisper, folder: Path | None = None) -> onnx.ModelProto:
-    """Maps `tokens` at `positions` to the `logits` of the token after each, and to each block's
-    `new_keys` and `new_values`. It also takes the first `count` of the earlier tokens' keys and
-    values, the audio's, and a `mask` on what each token attends to.
+    """Maps `tokens` at `positions` to the `logits` of the token after each, and to their `past`:
+    each block's keys and then its values.
+
+    The rows belong to DECODER_LANES windows in turn, with `counts` for each. Every lane has its own
+    keys and values of earlier tokens and of the audio, and a mask on each of those.
     """
     graph = _DecoderGraph(whisper, folder)
     numbers = Vocabulary(whisper).published
@@ -37,60 +41,79 @@ def build_steps(whisper: Whisper, folder: Path | None = None) -> onnx.ModelProto
     embedded = graph.op("Gather", embeddings.astype(np.float16), "tokens")
     placed = graph.op("Gather", graph.weights["embed_positions.weight"], "positions")
     x = graph.op("Add", graph.op("Cast", embedded, to=TensorProto.FLOAT), placed)
-    inputs = {
-        "tokens": TensorProto.INT64,
-        "positions": TensorProto.INT64,
-        "mask": TensorProto.FLOAT,
-    }
-    outputs: dict[str, str] = {}
+    past = []
     for block in range(whisper.decoder_blocks):
-        name = f"layers.{block}"
-        given = [f"{kind}{block}" for kind in ("keys", "values", "audio_keys", "audio_values")]
-        normal = graph.normalise(x, f"{name}.self_attn_layer_norm")
-        keys = graph.heads(graph.linear(normal, f"{name}.self_attn.k_proj"), 1, 2, 0)
-        values = graph.heads(graph.linear(normal, f"{name}.self_attn.v_proj"), 1, 0, 2)
-        keys = graph.op("Concat", graph.op("Slice", given[0], [0], "count", [2]), keys, axis=2)
-        values = graph.op("Concat", graph.op("Slice", given[1], [0], "count", [1]), values, axis=1)
-        x = graph.op("Add", x, graph.attend_to_text(normal, f"{name}.self_attn", keys, values))
-        normal = graph.normalise(x, f"{name}.encoder_attn_layer_norm")
-        x = graph.op("Add", x, graph.attend_to_audio(normal, f"{name}.encoder_attn", *given[2:]))
-        x = graph.feed_forward(x, name)
-        inputs |= dict.fromkeys(given, TensorProto.FLOAT)
-        outputs |= {f"new_keys{block}": keys, f"new_values{block}": values}
-    inputs["count"] = TensorProto.INT64
+        x, own = graph.attend_to_text(x, block)
+        x = graph.feed_forward(graph.attend_to_audio(x, block), f"layers.{block}")
+        past += own
     normal = graph.normalise(x, "layer_norm")
     logits = graph.product(normal, embeddings, np.zeros(len(numbers), np.float32))
-    return graph.model(inputs, {"logits": logits} | outputs)
+    stacked = graph.op("Concat", *past, axis=0)
+    by_block = graph.op("Reshape", stacked, [len(past), graph.heads, -1, HEAD_WIDTH])
+    inputs = dict.fromkeys(("tokens", "positions", "counts"), TensorProto.INT64)
+    for lane in range(DECODER_LANES):
+        inputs |= dict.fromkeys(whisper.lane_inputs(lane), TensorProto.FLOAT)
+    return graph.model(inputs, {"logits": logits, "past": by_block})
 
 
 class _DecoderGraph(Graph):
     def __init__(self, whisper: Whisper, folder: Path | None) -> None:
         super().__init__(Weights(whisper, "decoder", folder))
-        self.width = whisper.width
+        self.width, self.heads = whisper.width, whisper.width // HEAD_WIDTH
 
-    def heads(self, x: str, *order: int) -> str:
-        """Cuts rows into (rows, heads, HEAD_WIDTH), and puts those axes in that order."""
-        cut = self.op("Reshape", x, [-1, self.width // HEAD_WIDTH, HEAD_WIDTH])
-        return self.op("Transpose", cut, perm=order)
+    def product(self, x: str, matrix: Floats, bias: Floats, exact: bool = False) -> str:
+        """Each row is rounded on its own scale, so that none depends on which others are there."""
+        rounded, scale = in_int8(matrix)
+        largest = self.op("ReduceMax", self.op("Abs", x), axes=[1])
+        step, middle = np.float32(1 / 127), np.uint8(128)
+        rows = self.op("QuantizeLinear", self.op("Div", x, largest), step, middle)
+        sums = self.op("MatMulIntegerToFloat", rows, rounded, step, scale, middle, domain=MICROSOFT)
+        return self.op("Add", self.op("Mul", sums, largest), bias)
 
-    def queries(self, x: str, name: str) -> str:
-        matrix, bias = self.weights.linear(f"{name}.q_proj")
-        return self.product(x, matrix * QUERY_SCALE, bias * QUERY_SCALE)
+    def joined(self, x: str, names: Sequence[str]) -> str:
+        """The outputs of several layers side by side, from one product."""
+        matrices, biases = zip(*map(self.weights.linear, names), strict=True)
+        return self.product(x, np.concatenate(matrices), np.concatenate(biases))
 
-    def output(self, attended: str, name: str, *order: int) -> str:
-        rows = self.op("Reshape", self.op("Transpose", attended, perm=order), [-1, self.width])
-        return self.linear(rows, f"{name}.out_proj")
+    def cut(self, x: str, sizes: list[int], order: Sequence[int]) -> str:
+        """Gives rows the shape (rows, *sizes, HEAD_WIDTH), and puts those axes in that order."""
+        return self.op("Transpose", self.op("Reshape", x, [-1, *sizes, HEAD_WIDTH]), perm=order)
 
-    def attend_to_text(self, x: str, name: str, keys: str, values: str) -> str:
-        scores = self.op("MatMul", self.heads(self.queries(x, name), 1, 0, 2), keys)
-        weights = self.op("Softmax", self.op("Add", scores, "mask"), axis=-1)
-        return self.output(self.op("MatMul", weights, values), name, 1, 0, 2)
+    def lanes(self, x: str, axis: int) -> list[str]:
+        return self.several(DECODER_LANES, "Split", x, "counts", axis=axis)
 
-    def attend_to_audio(self, x: str, name: str, keys: str, values: str) -> str:
+    def scores(self, left: str, right: str, mask: str, axis: int, **options: int) -> str:
+        scaled = self.op("FusedMatMul", left, right, alpha=QUERY_SCALE, domain=MICROSOFT, **options)
+        return self.op("Softmax", self.op("Add", scaled, mask), axis=axis)
+
+    def added(self, x: str, attended: list[str], name: str, *order: int) -> str:
+        """`order` puts the lanes' axes back as rows, heads and HEAD_WIDTH."""
+        rows = self.op("Transpose", self.op("Concat", *attended, axis=order[0]), perm=order)
+        output = self.linear(self.op("Reshape", rows, [-1, self.width]), f"{name}.out_proj")
+        return self.op("Add", x, output)
+
+    def attend_to_text(self, x: str, block: int) -> tuple[str, list[str]]:
+        """The new `x`, and its own keys and values."""
+        name, attended = f"layers.{block}.self_attn", []
+        normal = self.normalise(x, f"{name}_layer_norm")
+        rows = self.joined(normal, [f"{name}.{part}_proj" for part in "qkv"])
+        parts = self.several(3, "Split", self.cut(rows, [3 * self.heads], (1, 0, 2)), axis=0)
+        by_lane = zip(*(self.lanes(part, 1) for part in parts), strict=True)
+        for lane, (queries, own_keys, own_values) in enumerate(by_lane):
+            keys = self.op("Concat", f"keys{block}.{lane}", own_keys, axis=1)
+            values = self.op("Concat", f"values{block}.{lane}", own_values, axis=1)
+            weights = self.scores(queries, keys, f"text_mask.{lane}", -1, transB=1)
+            attended.append(self.op("MatMul", weights, values))
+        return self.added(x, attended, name, 1, 0, 2), parts[1:]
+
+    def attend_to_audio(self, x: str, block: int) -> str:
         """Transposed, since a product copies its right side and the audio's is the large one."""
-        scores = self.op("MatMul", keys, self.heads(self.queries(x, name), 1, 2, 0))
-        weights = self.op("Softmax", scores, axis=1)
-        return self.output(self.op("MatMul", values, weights), name, 2, 0, 1)
+        name, attended = f"layers.{block}.encoder_attn", []
+        rows = self.linear(self.normalise(x, f"{name}_layer_norm"), f"{name}.q_proj")
+        for lane, queries in enumerate(self.lanes(self.cut(rows, [self.heads], (1, 2, 0)), 2)):
+            weights = self.scores(f"audio_keys{block}.{lane}", queries, f"audio_mask.{lane}", 1)
+            attended.append(self.op("MatMul", f"audio_values{block}.{lane}", weights))
+        return self.added(x, attended, name, 2, 0, 1)
 
 
 PARTS = {"memory": build_memory, "steps": build_steps}

@@ -14,6 +14,12 @@ from sdr.acoustic.spec import EncoderSpec
 from sdr.common.arrays import Floats
 from sdr.common.files import written_whole
 from sdr.common.runtime import open_session, provider_of
+from sdr.common.time import FRAME_RATE, FRAME_SAMPLES, SAMPLE_RATE, Frames
+
+# Whisper was trained with silence after the speech. Without it, the decoder stops early, and the
+# head gets twice as many single words wrong. A tuned encoder has learned to do without.
+SILENCE: Frames = 2 * FRAME_RATE
+MOST_SAMPLES = 30 * SAMPLE_RATE
 
 
 class Encoder:
@@ -33,6 +39,11 @@ class Encoder:
     def __call__(self, samples: Floats) -> Floats:
         """Features, one row a frame, for up to 30 seconds of whole frames."""
         return np.hstack([self._cached(part, samples) for part in self.parts])
+
+    def with_silence(self, samples: Floats) -> Floats:
+        """The same, with further rows for the silence that Whisper expects."""
+        silence = SILENCE * FRAME_SAMPLES * self.parts[-1].suits_decoder
+        return self(np.pad(samples, (0, silence))[:MOST_SAMPLES])
 
     def _cached(self, part: EncoderSpec, samples: Floats) -> Floats:
         if not self.feature_cache:

@@ -8,11 +8,17 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from sdr.acoustic.weights import Weights
-from sdr.common.arrays import Floats
+from sdr.common.arrays import Floats, Ints
 
 # Seven bits: on CPUs with AVX2 alone, sums of eight-bit products saturate.
 LARGEST_WEIGHT = 63
 MICROSOFT = "com.microsoft"
+
+
+def in_int8(matrix: Floats) -> tuple[Ints, Floats]:
+    """The matrix transposed and rounded, and each column's scale."""
+    scale = np.abs(matrix).max(1) / LARGEST_WEIGHT + np.float32(1e-12)
+    return np.round(matrix.T / scale).astype(np.int8), scale
 
 
 class Graph:
@@ -25,6 +31,10 @@ class Graph:
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
         """Adds a node. An input that is not a name becomes a constant."""
+        return self.several(1, kind, *inputs, **attributes)[0]
+
+    def several(self, count: int, kind: str, *inputs: Any, **attributes: Any) -> list[str]:
+        """Adds a node with `count` outputs."""
         names = []
         for value in inputs:
             if not isinstance(value, str):
@@ -32,17 +42,15 @@ class Graph:
                 self.constants.append(numpy_helper.from_array(np.asarray(value), name))
                 value = name
             names.append(value)
-        output = f"{kind}{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, names, [output], **attributes))
-        return output
+        outputs = [f"{kind}{len(self.nodes)}.{number}" for number in range(count)]
+        self.nodes.append(helper.make_node(kind, names, outputs, **attributes))
+        return outputs
 
     def product(self, x: str, matrix: Floats, bias: Floats, exact: bool = False) -> str:
         """`x @ matrix.T + bias`, in int8 unless `exact`."""
         if exact or not self.int8:
             return self.op("Add", self.op("MatMul", x, matrix.T), bias)
-        scale = np.abs(matrix).max(1) / LARGEST_WEIGHT + np.float32(1e-12)
-        rounded = np.round(matrix.T / scale).astype(np.int8)
-        return self.op("DynamicQuantizeMatMul", x, rounded, scale, "", bias, domain=MICROSOFT)
+        return self.op("DynamicQuantizeMatMul", x, *in_int8(matrix), "", bias, domain=MICROSOFT)
 
     def linear(self, x: str, name: str, exact: bool = False) -> str:
         return self.product(x, *self.weights.linear(name), exact)

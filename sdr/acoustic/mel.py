@@ -29,5 +29,5 @@ def log_mel(samples: Floats, bins: int) -> Floats:
     padded = np.pad(levelled, FFT_SIZE // 2, "reflect")
     frames = np.lib.stride_tricks.sliding_window_view(padded, FFT_SIZE)[::HOP][:-1]
     spectrum = np.fft.rfft(frames * np.hanning(FFT_SIZE + 1)[:-1].astype(np.float32))
-    mel = np.log10(np.maximum(np.abs(spectrum) ** 2 @ mel_filters(bins), 1e-10))
+    mel = np.log10(np.maximum((spectrum.real**2 + spectrum.imag**2) @ mel_filters(bins), 1e-10))
     return ((np.maximum(mel, mel.max() - DYNAMIC_RANGE) + 4) / 4).astype(np.float32)

@@ -47,8 +47,24 @@ class Spellings(NamedTuple):
     segments: Ints  # of each syllable, a byte each, counted from the unit's first
 
 
+class Suggestion(NamedTuple):
+    """Characters that someone else has written. A row a segment."""
+
+    characters: Ints  # code points
+    costs: Floats  # of writing another
+    opens: Ints  # whether a word must begin there
+
+
+NO_SUGGESTION = Suggestion(np.zeros(0, np.uint32), np.zeros(0), np.zeros(0, bool))
+
+
 def decode(
-    segments: Segments, language: Language, log_prior: Floats, lm_weight: float, beam: float
+    segments: Segments,
+    language: Language,
+    log_prior: Floats,
+    lm_weight: float,
+    beam: float,
+    suggestion: Suggestion = NO_SUGGESTION,
 ) -> Lattice:
     """The lattice of the paths within `beam` of the best.
 
@@ -58,7 +74,9 @@ def decode(
     most = int(SYLLABLES_PER_BEAM * beam)
     shortlists = _shortlist(segments.syllables, segments.empty, bonus, beam, most)
     trie = language.ngram.trie
-    spellings = _spell(shortlists, language.lexicon, trie.log_probability[1:], lm_weight, beam)
+    written = language.characters if len(suggestion.costs) else np.zeros((0, 0), np.uint32)
+    unigrams = trie.log_probability[1:]
+    spellings = _spell(shortlists, language.lexicon, unigrams, lm_weight, beam, suggestion, written)
     boundary, source, target, row, lm = _search(spellings, trie, lm_weight, beam)
     label = np.r_[spellings.unit, NULL][row]
     syllables = unpack(np.where(label == NULL, 0, language.keys[label]))
@@ -94,9 +112,18 @@ def _shortlist(
 
 @compiled
 def _spell(
-    shortlists: Shortlists, lexicon: Lexicon, unigrams: Floats, lm_weight: float, beam: float
+    shortlists: Shortlists,
+    lexicon: Lexicon,
+    unigrams: Floats,
+    lm_weight: float,
+    beam: float,
+    suggestion: Suggestion,
+    written: Ints,
 ) -> Spellings:
-    """The best units from each boundary, by a depth-first walk that needs no history."""
+    """The best units from each boundary, by a depth-first walk that needs no history.
+
+    With a suggestion, `written` has each unit's characters.
+    """
     count, most = len(shortlists.empty), int(UNITS_PER_BEAM * beam)
     keys, numbers = lexicon
     first, found = np.zeros(count + 1, np.int64), np.zeros((count * (most + 1), 3), np.int64)
@@ -110,6 +137,8 @@ def _spell(
             score, segment, depth, low, high, prefix, places = stack.pop()
             if segment >= min(count, start + LONGEST_SPAN):
                 continue
+            if depth and len(written) and suggestion.opens[segment]:
+                continue
             if depth and score + shortlists.empty[segment] > max(-beam, floor):
                 skipped = score + shortlists.empty[segment]
                 stack.append((skipped, segment + 1, depth, low, high, prefix, places))
@@ -121,12 +150,17 @@ def _spell(
                 syllable = shortlists.syllables[segment, choice]
                 key, end, longer = narrow(keys, low, high, prefix, depth, syllable)
                 while key < end and keys[key] == longer:
-                    promise = total + lm_weight * unigrams[numbers[key]]
+                    own = total
+                    for letter in range(depth + 1 if len(written) else 0):
+                        at = start + (places >> 8 * letter) % 256
+                        other = written[numbers[key], letter] != suggestion.characters[at]
+                        own -= other * suggestion.costs[at]
+                    promise = own + lm_weight * unigrams[numbers[key]]
                     if promise > floor:
                         place = len(best)
                         while best[place - 1][0] < promise:
                             place -= 1
-                        best.insert(place, (promise, total, numbers[key], segment + 1, places))
+                        best.insert(place, (promise, own, numbers[key], segment + 1, places))
                         if len(best) > most + 1:
                             floor = best.pop()[0]
                     key += 1

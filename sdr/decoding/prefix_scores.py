@@ -31,9 +31,13 @@ class PrefixScorer:
         best = np.maximum(bases.max(1), empty)
         self._bases = np.log(heard_as(bases) / best[:, None]).T
         self._toned, self._skipped = toned, np.log(np.minimum((empty + OMITTED) / best, 1))
+        self._unsaid = np.r_[self._skipped[::-1].cumsum()[::-1], 0]
         self._foreign = np.log(FOREIGN * (1 - empty) + INSERTED)
         self._known = {ANY_SYLLABLE: self._bases.max(0)}
-        self.start = np.r_[0, np.full(len(table), -np.inf)]
+
+    def start(self, place: int) -> Floats:
+        """The state of a text that begins at a set."""
+        return np.where(np.arange(len(self._skipped) + 1) == place, 0, -np.inf)
 
     def _scores(self, readings: tuple[int, ...]) -> Floats:
         if readings not in self._known:
@@ -65,7 +69,7 @@ class PrefixScorer:
 
     def at_end(self, state: Floats) -> float:
         """The score of the text if it ends here."""
-        return float((state + np.r_[self._skipped[::-1].cumsum()[::-1], 0]).max())
+        return float((state + self._unsaid).max())
 
 
 @compiled

@@ -22,6 +22,12 @@ class Language:
     def lexicon(self) -> Lexicon:
         return Lexicon.of(self.keys)
 
+    @cached_property
+    def characters(self) -> Ints:
+        """A row of code points for each word, padded with zeros."""
+        texts = np.array(self.ngram.words, f"U{LONGEST_UNIT}")
+        return texts.view(np.uint32).reshape(-1, LONGEST_UNIT)
+
     @classmethod
     def of_pinyin(cls, ngram: NgramModel) -> "Language":
         """The language of a model with words like `bei3jing1`. Its other words are never heard."""

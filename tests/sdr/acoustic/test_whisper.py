@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from corpora import demo
-from sdr.acoustic.decoder import Decoder, DecoderState
+from sdr.acoustic.decoder import Decoder
+from sdr.acoustic.decoder_state import DecoderState, Prefix
 from sdr.acoustic.encoder import Encoder
 from sdr.acoustic.encoder_graph import build_encoder
 from sdr.acoustic.fetching import weights_file
@@ -14,6 +15,7 @@ from sdr.acoustic.mel import TARGET_LEVEL, log_mel
 from sdr.acoustic.spec import SMALL, TURBO, EncoderSpec
 from sdr.acoustic.vocabulary import Vocabulary
 from sdr.audio.stream import read_audio
+from sdr.common.batching import finish
 from sdr.common.runtime import open_session
 
 transformers = pytest.importorskip("transformers", reason="needs the peers extra")
@@ -56,12 +58,16 @@ def test_the_encoders_first_blocks(samples, whisper, monkeypatch):
 
 def test_the_decoder_in_int8_even_after_taking_tokens_back(samples, whisper):
     features = Encoder(EncoderSpec(SMALL))(samples[:128_000])
-    state, vocabulary = DecoderState(Decoder(SMALL), features), Vocabulary(SMALL)
+    decoder, vocabulary = Decoder(SMALL), Vocabulary(SMALL)
+    state = DecoderState(decoder, features)
     start = map(vocabulary.number, ("startoftranscript", "zh", "transcribe", "notimestamps"))
     tokens = [*start, *vocabulary.encode("今年第三号台风".encode())]
     assert vocabulary.published[tokens[:4]].tolist() == [50258, 50260, 50359, 50363]
-    state.read([*tokens[:4], 7, 8, 9], 0)
-    ours = torch.from_numpy(state.read(tokens[4:], 4)).softmax(1)
+    begun, whole = Prefix(tuple(tokens[:4])), Prefix(tuple(tokens))
+    finish(state.read([begun.then(7, 8, 9)], 0), decoder.run)
+    finish(state.read([begun.then(7, 8, 10), whole], 0), decoder.run)
+    rows = [state.logits[begun.then(*tokens[4:end])] for end in range(5, len(tokens) + 1)]
+    ours = torch.from_numpy(np.array(rows)).softmax(1)
     audio = whisper.encoder.layer_norm(torch.from_numpy(features[None, :, -SMALL.width :]))
     published = torch.from_numpy(vocabulary.published)
     hidden = whisper.decoder(published[tokens][None], encoder_hidden_states=audio)[0][0, 4:]
