@@ -5,6 +5,7 @@ import zlib
 from base64 import b64decode
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote_to_bytes
@@ -15,6 +16,7 @@ import numpy as np
 from indexer.hdf5.layout import FORMAT, FORMAT_1_RUNS, OBS_NAMES, RUNS
 from indexer.hdf5.runs import ExportedTrack, Runs, tracks_of
 from indexer.index import merging
+from indexer.ingest.renumbering import Lane, track_now
 from indexer.store import catalogue, recordings, schema, tracks
 from indexer.store.database import Database
 from indexer.store.part import ExportTable, Imported
@@ -92,6 +94,7 @@ def _merge(db: Snapshot, file: Any, exported: list[Recording]) -> Imported:
     taken = {recording.name: recording.path for recording in known}
     same = {(r.digest, key): r.id for r in known for key in (r.name, r.path)}
     reader, imported = _Reader(file), Imported({}, set(), set(), [])
+    renumbered: dict[str, list[Lane]] = {}  # the export's lanes, where the archive has others
     for place, recording in enumerate(exported):
         number = same.get((recording.digest, recording.path)) or same.get(
             (recording.digest, recording.name)
@@ -100,6 +103,9 @@ def _merge(db: Snapshot, file: Any, exported: list[Recording]) -> Imported:
             own = recordings.get(db, number)
             entry = recording.catalogue | {k: v for k, v in own.catalogue.items() if v}
             recordings.write_row(db, catalogue.described(own, entry))
+            lanes = reader.lanes(place, recording)
+            if lanes != [(row.stream, row.channels) for row in tracks.of_recording(db, number)]:
+                renumbered[recording.name] = lanes
         else:
             name = numbered(recording.name, taken)
             number = _save(db, replace(recording, name=name), reader.tracks(place, recording))
@@ -108,10 +114,30 @@ def _merge(db: Snapshot, file: Any, exported: list[Recording]) -> Imported:
         imported.ids[recording.name] = number
     for table in schema.EXPORT_TABLES:
         if table.name in file["uns"]:  # an older export lacks the later tables
-            table.merge(db, _rows(file["uns"][table.name], table), imported)
+            rows = _rows(file["uns"][table.name], table)
+            table.merge(db, _on_own_tracks(db, table, rows, renumbered, imported), imported)
     for number in imported.retexted:
         reapply(db, number)
     return imported
+
+
+def _on_own_tracks(
+    db: Snapshot,
+    table: ExportTable,
+    rows: list[Row],
+    renumbered: dict[str, list[Lane]],
+    imported: Imported,
+) -> list[Row]:
+    """The rows, with the numbers that their speech's tracks have in the archive."""
+    heard = lru_cache(1)(lambda name: tracks.all_as_heard(db, imported.ids[name]))
+    moved = []
+    for row in rows:
+        fields = dict(zip(table.columns, row, strict=True))
+        if "track" in fields and (name := fields["recording"]) in renumbered:
+            place = fields["track"], max(fields["start"], 0)
+            fields["track"] = track_now(renumbered[name], heard(name), *place)
+        moved.append(tuple(fields.values()))
+    return moved
 
 
 def _save(db: Snapshot, recording: Recording, exported: list[ExportedTrack]) -> int:
@@ -149,6 +175,13 @@ class _Reader:
             if not (self.is_format_1 and field in ("guess", "source", "opens")):
                 run[field] = self.datasets[name][field][first:end]
         return run
+
+    def lanes(self, place: int, recording: Recording) -> list[Lane]:
+        if self.is_format_1:
+            return [(recording.stream, ())]
+        rows, channels = self._run("tracks", place), self._run("channels", place)["channel"]
+        parts = np.split(channels, rows["channels"].cumsum())[:-1]
+        return [(int(s), tuple(own.tolist())) for s, own in zip(rows["stream"], parts, strict=True)]
 
     def tracks(self, place: int, recording: Recording) -> list[ExportedTrack]:
         runs = {name: self._run(name, place) for name in RUNS}

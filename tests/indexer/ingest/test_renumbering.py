@@ -50,3 +50,19 @@ def test_a_mark_follows_its_speech_when_a_mix_is_split_into_channels(decoded_as)
     archive.mark("登陆", [("call", hit.start, 0)], False)
     decoded_as(HOST, guest)
     assert [hit.track for hit in archive.search("登陆").rejected] == [1]
+
+
+def test_imported_work_goes_to_the_track_with_the_same_speech(decoded_as, tmp_path):
+    guest = replace(written_track("明天上海台风登陆"), channels=(1,))
+    archive = decoded_as(HOST, guest)
+    archive.export(tmp_path / "bare.h5")
+    decoded_as(guest, HOST)
+    (hit,) = archive.all_hits("上海")
+    archive.mark("上海", [("call", hit.start, hit.track)], False)
+    archive.correct("call", 0, 0.46, "后天", "明天", track=0)
+    archive.export(tmp_path / "edited.h5")
+    other = Archive(tmp_path / "other")
+    other.merge(tmp_path / "bare.h5"), other.merge(tmp_path / "edited.h5")
+    assert [hit.track for hit in other.search("上海").rejected] == [1]
+    texts = ["".join(t.text for t in track.tokens) for track in other.transcript("call").tracks]
+    assert texts == ["今天北京天气很好", "后天上海台风登陆"]
