@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from indexer.archive.keeping import Edited
 
 NOTES = {
-    "other_model": "made by another model, which `index --redo` would redo",
+    "other_model": "not made by today's {model} model; `index --redo` with it redoes them",
     "unclear": "hard to follow (noise, a dialect or another language), so expect misses",
     "damaged": "damaged in places",
     "no_speech": "without speech",
@@ -48,9 +48,8 @@ def status(archive: "Archive", model: str, as_json: bool) -> None:
         lines.append(f"{made['recordings']} by {made['model']} with {settings}")
     for key, note in NOTES.items():
         if names := facts[key]:
-            lines.append(
-                f"{len(names)} {note}: {', '.join(names[:NAMED])}{', …' * (len(names) > NAMED)}"
-            )
+            some = ", ".join(names[:NAMED]) + ", …" * (len(names) > NAMED)
+            lines.append(f"{len(names)} {note.format(model=model)}: {some}")
     lines += [f"Failed: {each['path']}: {each['reason']}." for each in facts["failures"]]
     click.echo(plain("\n".join(lines)))
 
