@@ -24,6 +24,7 @@ WEAKEST_PAIR, WEAKEST_SYLLABLE = 0.01, 0.2  # expected counts
 CODES_AN_OCTAVE = 16
 ONCE = 128  # the code of a count of one
 COUNTS = (2 ** ((np.arange(256) - ONCE) / CODES_AN_OCTAVE)).astype(np.float32)
+NOT_LOWERED = 1 << 30  # a cost above all others, which is quicker than a branch
 WHOLE = 256  # document frequencies are whole numbers of these parts, so that sums are exact
 
 
@@ -174,10 +175,12 @@ def lower_costs(
         handicap = handicaps[probe]
         if place < 0 or max(ONCE - tops[place], 0) + handicap > most:
             continue
-        for posting in range(offsets[place], min(offsets[place + 1], len(codes))):
-            cost, at = (
-                max(ONCE - codes[posting], 0) + handicap,
-                shard.first + passages[posting] - first,
-            )
-            if cost <= most and 0 <= at < len(costs):
+        least_code, shift = ONCE + handicap - most, shard.first - first
+        # Unsigned, which spares every use a test for a negative index.
+        for posting in range(
+            np.uint64(offsets[place]), np.uint64(min(offsets[place + 1], len(codes)))
+        ):
+            code, at = np.int64(codes[posting]), np.uint64(passages[posting] + shift)
+            if at < np.uint64(len(costs)):
+                cost = max(ONCE - code, 0) + handicap if code >= least_code else NOT_LOWERED
                 costs[at] = min(costs[at], cost)

@@ -118,7 +118,7 @@ class Candidates:
             return promise.get(leaf, 0.0)
 
         whole = degree(self.plan.query.condition, holds) * self.allowed
-        found = np.flatnonzero(whole)[::-1]
+        found = np.flatnonzero(whole > 0)[::-1]
         return found[np.argsort(-whole[found], kind="stable")] + self.first
 
     def nearest(self, vector: Floats) -> Floats:

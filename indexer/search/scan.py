@@ -25,6 +25,7 @@ from sdr.common.arrays import Floats, Ints
 from sdr.common.time import FRAME_RATE, Seconds
 
 CHUNK = 256  # passages held at once, so that memory does not grow with the number of hits
+SAMPLED = 16  # one guess in so many
 FEW_PASSAGES = 4  # up to here, reading them all is quicker than the postings
 PASSAGES_A_RECORDING = 3, 32  # that stand for it in a ranking of recordings: any, and possible ones
 
@@ -57,7 +58,11 @@ class Scan:
             return read[:0]
         guesses = self._guesses.copy()
         guesses[read - self.scope.first] = -1
-        best = np.argpartition(-guesses, min(count, len(guesses) - 1))[:count]
+        # Most guesses are equal, on which a partition is slow. A sample gives a floor for the best.
+        floor = np.sort(guesses[::SAMPLED])[-count:][0] if len(guesses) > SAMPLED * count else -1
+        above = np.flatnonzero(guesses > floor)
+        above = above if len(above) >= count else np.flatnonzero(guesses >= floor)
+        best = above[np.argsort(-guesses[above], kind="stable")[:count]]
         return best[guesses[best] >= 0] + self.scope.first
 
     def standing_for(self, recordings: Collection[int] | int) -> Ints:

@@ -15,7 +15,7 @@ from sdr.common.arrays import Floats, Ints
 
 COUNTED_EXACTLY = 1000  # hits; a greater total may be an estimate
 SAMPLE, STRATA = 128, 4  # an estimate reads so many passages, from so many bands of promise
-FIRST_READ = 64  # passages, before the first look at whether there are too many to count
+FIRST_READ = 32  # passages, before the first look at whether there are too many to count
 # A search with no total stops once it could fill its page with hits this sure, or so many times.
 SURE, PLENTY = 0.9, 3
 SPARE = 32  # passages read for uncertain hits, beyond two for each place
