@@ -1,16 +1,19 @@
 """Read speech: MAP and error rates on the test archive."""
 
-import shutil
-import tempfile
-from pathlib import Path
-
 import click
 
-from benchmarks.common import CONDITIONS, data_argument, indexed, judged, table, work_option
+from benchmarks.common import (
+    CONDITIONS,
+    collection,
+    data_argument,
+    indexed,
+    judged,
+    table,
+    work_option,
+)
 from indexer import Archive
 from indexer.evaluation.recognition_error import error_rates, read_transcripts
 from indexer.store.recordings import LEAST_SPEECH
-from sdr import Settings
 from sdr.commands import model_option
 from sdr.common.tables import read_file, read_records
 from sdr.mandarin.hanzi import read_text
@@ -33,10 +36,6 @@ def errors(archive, truth):
         return error_rates(db, truth)
 
 
-def folder_of(work, model, name):
-    return work / (name if model == "default" else f"{Path(model).name}-{name}")
-
-
 def ours(data, work, truth, model, conditions):
     folder, rows = data / "archive", {}
     sets = {
@@ -48,7 +47,7 @@ def ours(data, work, truth, model, conditions):
         ),
     }
     for condition in conditions:
-        archive = indexed(folder / condition, folder_of(work, model, condition), work, model=model)
+        archive = collection(data, "archive", condition, work, model)
         archive.close()
         status, rates = archive.status(), errors(archive, truth)
         figures = {f"MAP, {name}": archive.evaluate(*each).map for name, each in sets.items()}
@@ -61,22 +60,17 @@ def ours(data, work, truth, model, conditions):
     table(f"sdr, {model} model", ["", *conditions], rows.values())
 
 
-def side_effects(data, work):
-    """What pruning the networks, and sharing an archive with foreign speech, cost."""
-    folder, rows = data / "archive", []
-    pinyin = judged(folder / "queries.tsv", folder / "qrels.txt")
-    for condition in CONDITIONS:
-        audio, whole = folder / condition, Settings(prune=0)
-        unpruned = indexed(audio, work / f"{condition}-unpruned", work, settings=whole)
-        with tempfile.TemporaryDirectory() as scratch:
-            shutil.copytree(work / condition, scratch, dirs_exist_ok=True)
-            mixed = indexed(data / "broadcast", scratch, work)
-            rows.append([condition, *(each.evaluate(*pinyin).map for each in (unpruned, mixed))])
-            spoken = [r for r in mixed.recordings() if r.speech >= LEAST_SPEECH]
-    table("MAP, pinyin queries", ["", "`--prune 0`", "with `broadcast` added"], rows)
+def foreign_speech(data, work):
+    """How many clips in other languages, and in Mandarin, are flagged and are given text."""
+    archive = indexed(data / "broadcast", work / "broadcast", work)
+    spoken = [each for each in archive.recordings() if each.speech >= LEAST_SPEECH]
     for kind in sorted(path.name for path in (data / "broadcast").iterdir()):
-        flags = [r.unclear for r in spoken if r.name.startswith(f"{kind}/")]
-        print(f"\nbroadcast/{kind}: {sum(flags)} of {len(flags)} with speech are flagged")
+        own = [each for each in spoken if each.name.startswith(f"{kind}/")]
+        written = sum(len(archive.transcript(each.name).tokens) for each in own)
+        print(
+            f"\nbroadcast/{kind}: {sum(each.unclear for each in own)} of {len(own)} with speech "
+            f"are flagged; {60 * written / sum(each.speech for each in own):.0f} words a minute"
+        )
 
 
 def as_archive(texts, scratch):
@@ -101,7 +95,7 @@ def main(data, model, conditions, work):
     truth = read_transcripts(read_file(data / "archive/utterances.tsv"), "")
     ours(data, work, truth, model, conditions)
     if model == "default" and conditions == CONDITIONS:
-        side_effects(data, work)
+        foreign_speech(data, work)
 
 
 if __name__ == "__main__":

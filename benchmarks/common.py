@@ -34,6 +34,12 @@ def indexed(audio, folder, work, **options):
     return archive
 
 
+def collection(data, name, condition, work, model="default"):
+    """The archive of DATA's `field` or `archive` that all the benchmarks share."""
+    folder = work / f"{name}-{condition}-{Path(model).name}"
+    return indexed(data / name / condition, folder, work, model=model)
+
+
 def judged(queries, qrels):
     return trec.read_queries(read_file(queries), str(queries)), trec.read_qrels(
         read_file(qrels), str(qrels)

@@ -5,7 +5,14 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks.common import CONDITIONS, data_argument, indexed, judged, table, work_option
+from benchmarks.common import (
+    CONDITIONS,
+    collection,
+    data_argument,
+    judged,
+    table,
+    work_option,
+)
 from benchmarks.truth import TrueText, fitting_half, read_utterances
 from indexer.evaluation.measures import measure
 from indexer.search.confidence import LIKELY
@@ -93,9 +100,7 @@ def report_false_alarms(sets):
 def main(data, model, work):
     """DATA holds field/ and archive/."""
     archives = {
-        (name, condition): indexed(
-            data / name / condition, work / f"{name}-{condition}-{model}", work, model=model
-        )
+        (name, condition): collection(data, name, condition, work, model)
         for name in ("field", "archive")
         for condition in CONDITIONS
     }

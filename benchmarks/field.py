@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from benchmarks import whisper_peer
-from benchmarks.accuracy import as_archive, folder_of
-from benchmarks.common import CONDITIONS, data_argument, indexed, table, work_option
+from benchmarks.accuracy import as_archive
+from benchmarks.common import CONDITIONS, collection, data_argument, table, work_option
+from benchmarks.field_set import Field
 from benchmarks.processes import whole_process
-from benchmarks.scripts import Field
 from indexer.evaluation.recognition_error import character_errors
 from sdr.model import NAMED
 
@@ -29,8 +29,7 @@ def figures(folder, archive, texts):
 
 
 def ours(folder, condition, model, work):
-    place = folder_of(work, model, f"field-{condition}")
-    archive = indexed(folder / condition, place, work, model=model)
+    archive = collection(folder.parent, "field", condition, work, model)
     texts = {each.name: archive.transcript(each.name).text for each in archive.recordings()}
     return [f"sdr, {model}", *figures(folder, archive, texts)]
 

@@ -16,10 +16,16 @@ import click
 import numpy as np
 from scipy.ndimage import median_filter
 
-from benchmarks.common import CONDITIONS, data_argument, indexed, judged, table, work_option
+from benchmarks.common import (
+    CONDITIONS,
+    collection,
+    data_argument,
+    table,
+    work_option,
+)
+from benchmarks.field_set import Field
 from benchmarks.processes import whole_process
 from indexer import Archive
-from indexer.evaluation.measures import measure
 from indexer.store import tracks
 from sdr import SdrError
 from sdr.audio.stream import read_audio
@@ -48,45 +54,6 @@ def utterances(folder):
 
 def sentences(text):
     return [s for s in re.findall(r"[^。！？]+[。！？]*[”」]?", text) if HANZI_RUN.search(s)]
-
-
-class Field:
-    """The field set. Constants were chosen on every other speaker, by name, from the first."""
-
-    def __init__(self, folder):
-        self.folder, rows = folder, utterances(folder)
-        self.texts = {name: "".join(row["hanzi"] for row in own) for name, own in rows.items()}
-        self.speakers = {name: own[0]["speaker"] for name, own in rows.items()}
-        unseen = sorted(set(self.speakers.values()))[1::2]
-        self.held_out = {name for name, speaker in self.speakers.items() if speaker in unseen}
-
-    def both(self, figure):
-        """A figure of all the documents, and of the held-out ones."""
-        return [figure(self.texts.keys()), figure(self.held_out)]
-
-    def maps(self, archive, queries="queries-hanzi.tsv"):
-        result = archive.evaluate(*judged(self.folder / queries, self.folder / "qrels.txt"))
-
-        def among(names):
-            return fmean(
-                measure([name for name, _ in ranking if name in names], relevant).ap
-                for key, ranking in result.run.items()
-                if (relevant := result.relevant(key) & names)
-            )
-
-        return self.both(among)
-
-    def shares(self, outcomes):
-        """Of pairs of a document and whether something happened."""
-
-        def among(names):
-            own = [happened for name, happened in outcomes if name in names]
-            return f"{sum(own)} of {len(own)}"
-
-        return self.both(among)
-
-    def strangers(self, name):
-        return [other for other in self.texts if self.speakers[other] != self.speakers[name]]
 
 
 @contextmanager
@@ -237,7 +204,7 @@ def main(data, peer, work):
     """DATA holds field/ and archive/."""
     field, heading = Field(data / "field"), ["", "all", "held-out speakers"]
     for condition in CONDITIONS:
-        archive = indexed(data / "field" / condition, work / f"field-{condition}", work)
+        archive = collection(data, "field", condition, work)
         rows = (row for f in (true_texts, inexact_texts, wrong_texts) for row in f(field, archive))
         table(f"Scripts for field/{condition}", heading, rows)
         if peer and condition == "radio":
@@ -247,7 +214,7 @@ def main(data, peer, work):
         f"A plain script for {HOURS} hours of archive/, whole process",
         ["", "seconds", "MB", "matched", "starts within 0.3 s"],
         (
-            [name, *long_script(indexed(data / "archive" / name, work / name, work), spoken)]
+            [name, *long_script(collection(data, "archive", name, work), spoken)]
             for name in CONDITIONS
         ),
     )

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import numba
 import numpy as np
 
-from benchmarks.common import CONDITIONS, indexed
+from benchmarks.common import CONDITIONS, collection
 from benchmarks.truth import AlignedArchive, read_utterances
 from corpora.text import read_texts
 from indexer import Archive
@@ -117,7 +117,7 @@ class Simulation:
     def __init__(self, data, work):
         folder, text = data / "archive", read_texts(sorted((data / "text").iterdir()))
         truth = read_utterances(folder / "utterances.tsv")[0]
-        self.real = [indexed(folder / name, work / name, work) for name in CONDITIONS]
+        self.real = [collection(data, "archive", name, work) for name in CONDITIONS]
         self.confusions = [Confusions(archive, truth) for archive in self.real]
         written, syllables = text.tokens[text.tokens != BREAK], text.syllables()[0]
         characters, generated = generated_text(len(written))

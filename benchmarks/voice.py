@@ -1,21 +1,16 @@
-"""Spoken queries, hints, forms and adaptation, on real speech with simulated noise."""
+"""Spoken queries, hints and forms, on real speech with simulated noise."""
 
-import contextlib
-import shutil
-import time
 from collections import Counter
-from pathlib import Path
 
 import click
 import numpy as np
 from rapidfuzz.distance.Levenshtein import distance as edit_distance
 
-from benchmarks.accuracy import errors, toneless
-from benchmarks.common import CONDITIONS, data_argument, indexed, judged, table, work_option
+from benchmarks.accuracy import toneless
+from benchmarks.common import CONDITIONS, collection, data_argument, judged, table, work_option
 from corpora import augment
-from corpora.adaptation import adapt_model
-from corpora.collection import radio, write_table
-from indexer.evaluation.recognition_error import character_errors, read_transcripts
+from corpora.collection import radio
+from indexer.evaluation.recognition_error import character_errors
 from indexer.voice.fields import Field, one_of
 from indexer.voice.forms import Draft, Form
 from indexer.voice.spoken_query import as_query
@@ -29,7 +24,6 @@ from sdr.mandarin.syllables import BASES, TONES
 
 DECIBELS = 5  # of babble below the speech, through the radio channel
 ROWS, FORMS, FIELDS = 1000, 120, ("title", "programme", "station")
-ADAPTING_SECONDS = 300
 
 
 class Speaker:
@@ -64,7 +58,7 @@ def spoken_queries(speaker, data, work):
             {k: as_query(n) if (n.sets["said"] != EMPTY).any() else "" for k, n in heard.items()}
         )
     for condition in CONDITIONS:
-        archive = indexed(folder / condition, work / condition, work)
+        archive = collection(data, "archive", condition, work)
         rows.append([condition, *(archive.evaluate(queries, qrels).map for queries in sets)])
     table(
         f"MAP of {len(words)} queries",
@@ -123,45 +117,6 @@ def forms(speaker):
     table(title, ["", "forms right", "filling-in accuracy"], rows)
 
 
-def adaptation(data, work):
-    """On the speaker with most sentences. The model that this makes is deleted."""
-    folder, scratch = data / "archive", work / "adapting"
-    text = read_file(folder / "utterances.tsv")
-    header, *rows = (cells for _, cells in read_rows(text, ""))
-    rows = [dict(zip(header, row, strict=True)) for row in rows]
-    ((speaker, _),) = Counter(row["speaker"] for row in rows).most_common(1)
-    ends = {row["document"]: float(row["end"]) for row in rows if row["speaker"] == speaker}
-    count = int(np.searchsorted(np.cumsum(list(ends.values())), ADAPTING_SECONDS))
-    files, truth = (
-        [Path(folder, "radio", f"{name}.opus").resolve() for name in ends],
-        read_transcripts(text, ""),
-    )
-    shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir(parents=True)
-    write_table(
-        scratch / "table.tsv", [("path", "hanzi"), *((f, truth[f.stem]) for f in files[:count])]
-    )
-    results = []
-    for name, audio, given in (
-        ("none", [], None),
-        ("with text", [], scratch / "table.tsv"),
-        ("without text", files[:count], None),
-    ):
-        checks, began = [], time.perf_counter()
-        with contextlib.suppress(SdrError):  # too little of it is clear enough to do without text
-            checks += adapt_model(audio, given, [], None, "default", scratch / name, "utf-8")
-        seconds = f"{time.perf_counter() - began:.0f}"
-        model = scratch / name if any(check.helps for check in checks) else None
-        archive = indexed(files[count:], scratch / f"{name} archive", work, model=model)
-        rates = errors(archive, {file.stem: truth[file.stem] for file in files[count:]})
-        figures = (f"{rates[kind]:.1%}" for kind in ("toneless", "tonal"))
-        results.append([name, seconds, "yes" if model else "no", *figures])
-    title = f"One speaker: {count} radio recordings to adapt on, {len(files) - count} to measure"
-    heading = ["adaptation", "seconds", "model written", "toneless error", "tonal error"]
-    table(title, heading, results)
-    shutil.rmtree(scratch)
-
-
 @click.command()
 @data_argument
 @work_option
@@ -170,7 +125,6 @@ def main(data, work):
     speaker = Speaker(data, work)
     hints(speaker, spoken_queries(speaker, data, work))
     forms(speaker)
-    adaptation(data, work)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,15 @@ import av
 import click
 import numpy as np
 
-from benchmarks.common import data_argument, indexed, judged, spread, table, timed, work_option
+from benchmarks.common import (
+    collection,
+    data_argument,
+    judged,
+    spread,
+    table,
+    timed,
+    work_option,
+)
 from benchmarks.processes import SDR, fetch, serving
 from indexer import Archive
 from sdr.audio.stream import mono_frame, read_audio
@@ -70,9 +78,10 @@ def main(data, seconds, endings, work):
     """DATA holds archive/."""
     folder = data / "archive"
     queries = list(judged(folder / "queries.tsv", folder / "qrels.txt")[0].values())
-    indexed(folder / "clean", work / "clean", work).close()
+    real = collection(data, "archive", "clean", work)
+    real.close()
     with tempfile.TemporaryDirectory() as scratch:
-        archive = Archive(shutil.copytree(work / "clean", Path(scratch, "archive")))
+        archive = Archive(shutil.copytree(real.folder, Path(scratch, "archive")))
         archive.search(queries[0])
         with serving(archive.folder) as (site, *_):
             fetch(f"{site}?q=de")
