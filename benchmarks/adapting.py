@@ -1,71 +1,60 @@
-"""What `sdr adapt` gains from a station's audio alone. The station's channel is simulated."""
+"""What a list of names gains, on the speakers that training holds out."""
 
 import tempfile
 from pathlib import Path
 
 import click
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
-from benchmarks.common import data_argument, table
+from benchmarks.common import data_argument, indexed, table, work_option
 from corpora import augment
 from corpora.adaptation import adapt_model
-from corpora.collection import radio, write_opus
-from corpora.corpus import by_speaker, hold_out, read_corpus
-from sdr import Recognizer
+from corpora.collection import write_opus
+from corpora.corpus import hold_out, read_corpus
+from indexer.evaluation.recognition_error import character_errors
 from sdr.audio.stream import read_audio
-from sdr.common.time import SAMPLE_RATE
-from sdr.mandarin.syllables import TONES
+from sdr.mandarin.hanzi import spoken_form
+from sdr.mandarin.words import cut_words, look_up
 
-ADAPTING = 20 * 60 * SAMPLE_RATE
 DOCUMENT = 4  # sentences
+COMMON = 1000  # occurrences in the dictionary, from which nobody would list a name
 
 
-def channel(speech, noise):
-    """Always the same room, microphone and band, with the same kind of noise 10 dB down."""
-    fixed = np.random.default_rng(1)
-    coloured = augment.colour(augment.reverberate(speech, [], fixed), fixed, 6)
-    return radio(
-        coloured, augment.looped(noise, len(speech), np.random.default_rng(len(speech))), 10
-    )
+def names_in(text):
+    words = ((word, look_up(word)) for word in cut_words(spoken_form(text)) if len(word) > 1)
+    return {w for w, listed in words if listed and listed.is_name and listed.occurrences < COMMON}
 
 
-def error(model, documents):
-    recognizer, wrong = Recognizer(model), 0
-    for path, said in documents:
-        heard = [
-            s // TONES for token in recognizer.transcribe(path).tokens for s in token.syllables
-        ]
-        wrong += Levenshtein.distance(heard, said)
-    return wrong / sum(len(said) for _, said in documents)
+def figures(archive, truth, names):
+    heard = {name: spoken_form(archive.transcript(name).text) for name in truth}
+    written = [(name in truth[key], name in heard[key]) for key in truth for name in names]
+    said, right = sum(true for true, _ in written), written.count((True, True))
+    wrong, total = np.sum([character_errors(heard[key], truth[key]) for key in truth], 0)
+    return f"{right} of {said}", written.count((False, True)), f"{wrong / total:.1%}"
 
 
 @click.command()
 @data_argument
-@click.option("--teacher", default="accurate")
-def main(data, teacher):
-    """DATA holds train/ and noise/. Some held-out speakers adapt it, and the rest measure it."""
-    speakers = by_speaker(hold_out(read_corpus(data / "train/train.tsv"))[1]).values()
-    noise, learning, testing, length = read_audio(data / "noise/train.opus"), [], [], 0
-    for utterances in speakers:
-        sounds = [(augment.unit(read_audio(each.path)), each.syllables) for each in utterances]
-        (learning if length < ADAPTING else testing).extend(sounds)
-        length += sum(len(samples) for samples, _ in sounds)
-    with tempfile.TemporaryDirectory() as scratch:
-
-        def written(name, sounds):
-            for first in range(0, len(sounds), DOCUMENT):
-                samples, said = zip(*sounds[first : first + DOCUMENT], strict=True)
-                path = Path(scratch, name, f"{first}.opus")
-                write_opus(path, channel(np.concatenate(samples), noise))
-                yield path, (np.concatenate(said) // TONES).tolist()
-
-        audio, out = [path for path, _ in written("learning", learning)], Path(scratch, "adapted")
-        adapt_model(audio, None, (), None, "fast", teacher, out, "utf-8")
-        documents = list(written("testing", testing))
-        models = {"fast": "fast", "adapted": out} if out.exists() else {"fast, not adapted": "fast"}
-        rows = [[name, f"{error(model, documents):.1%}"] for name, model in models.items()]
-    table(f"{len(testing)} sentences of other speakers", ["", "toneless error"], rows)
+@work_option
+def main(data, work):
+    """DATA holds train/. The list has every rare name in the held-out sentences."""
+    held = [u for u in hold_out(read_corpus(data / "train/train.tsv"))[1] if names_in(u.text)]
+    names, truth, rows = sorted({name for u in held for name in names_in(u.text)}), {}, []
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        for first in range(0, len(held), DOCUMENT):
+            some = held[first : first + DOCUMENT]
+            samples = np.concatenate([augment.unit(read_audio(each.path)) for each in some])
+            write_opus(scratch / f"audio/h{first}.opus", samples)
+            truth[f"h{first}"] = spoken_form(" ".join(each.text for each in some))
+        (scratch / "names.txt").write_text("\n".join(names), "utf-8")
+        for base in ("fast", "default"):
+            adapt_model((), scratch / "names.txt", base, scratch / base, "utf-8")
+            for label, model in ((base, base), (f"{base}, adapted", scratch / base)):
+                archive = indexed(scratch / "audio", scratch / f"{label}.sdr", work, model=model)
+                rows.append([label, *figures(archive, truth, names)])
+    heading = ["", "names spelled right", "written where not said", "character error"]
+    table(f"{len(held)} sentences with {len(names)} names", heading, rows)
 
 
 if __name__ == "__main__":

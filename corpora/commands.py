@@ -151,33 +151,26 @@ def tune(out: Path, force: bool, **options: Any) -> None:
 
 
 @click.command()
-@click.argument("audio", nargs=-1, type=click.Path(True, path_type=Path))
-@click.option("--table", type=Path, help="Audio with its text, as for `train`.")
 @click.option("--text", "texts", multiple=True, type=Path, help="Texts on the topic.")
 @click.option("--names", type=Path, help="Names to expect, one a line.")
 @model_option
-@click.option("--teacher", default="accurate", help="The model that transcribes AUDIO.")
 @out_option
 @force_option
 @encoding_option
 @json_option
 def adapt(out: Path, force: bool, as_json: bool, **inputs: Any) -> int:
-    """Adapt a model to the speaker, channel and noise of AUDIO, or to a topic."""
+    """Adapt a model to a topic and to names."""
     from corpora.adaptation import adapt_model
 
-    if not any(inputs[name] for name in ("audio", "table", "texts", "names")):
-        raise click.UsageError("Give audio, --table, --text or --names.")
-    _check_out(out, force, inputs["model"], inputs["table"], inputs["names"], *inputs["texts"])
-    checks = adapt_model(out=out, **inputs)
-    written = any(check.helps for check in checks)
+    if not (inputs["texts"] or inputs["names"]):
+        raise click.UsageError("Give --text or --names.")
+    _check_out(out, force, inputs["model"], inputs["names"], *inputs["texts"])
+    what, before, after, helps = check = adapt_model(out=out, **inputs)
     if as_json:
-        print_json({"written": written, "checks": [check._asdict() for check in checks]})
+        print_json({"written": helps, "checks": [check._asdict()]})
     else:
-        for what, before, after, helps in checks:
-            click.echo(
-                f"{what}: {before:.3g} before, {after:.3g} after: {'kept' if helps else 'dropped'}."
-            )
+        click.echo(f"{what}: {before:.3g} before, {after:.3g} after.")
         click.echo(
-            f"Use it with --model {out}" if written else "It does not help; nothing was written."
+            f"Use it with --model {out}" if helps else "It does not help; nothing was written."
         )
-    return int(not written)
+    return int(not helps)

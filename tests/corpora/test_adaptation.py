@@ -3,7 +3,6 @@ import json
 import numpy as np
 import pytest
 
-from corpora import demo
 from sdr import Recognizer
 from sdr.lm.interpolation import interpolate, log_probabilities
 from sdr.lm.kneser_ney import estimate
@@ -57,16 +56,3 @@ def test_text_that_does_not_help_writes_nothing(tmp_path):
         True,
         False,
     )
-
-
-def test_adapting_to_audio_learns_from_its_text(tmp_path):
-    pytest.importorskip("torch", reason="needs the train extra")
-    name, *_, text = demo.ITEMS.read_text("utf-8").splitlines()[16].split("\t")
-    (tmp_path / "a.tsv").write_text(
-        "path\thanzi\n" + f"{demo.AUDIO / name}.opus\t{text}\n" * 5, "utf-8"
-    )
-    (check,) = json.loads(run("adapt", "--table", "a.tsv", "--json", cwd=tmp_path).stdout)["checks"]
-    assert check["after"] < check["before"]  # the held-back copy is the same speech
-    before, after = Model.named(), Model.named(tmp_path / "sdr-model")
-    assert not np.array_equal(before.weights["project.weight"], after.weights["project.weight"])
-    assert (after.encoder, after.has_second_pass) == (before.encoder, True)
