@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
@@ -44,7 +44,7 @@ class Recognizer:
         # Windows under way at once: enough to fill the decoder's runs, with more waiting.
         self.width = (DECODER_LANES + 1 if self.model.has_second_pass else 2) * self.jobs
         self._room = threading.Semaphore(self.width)
-        self._readers = threading.Semaphore(self.jobs + 1)  # each takes a process
+        self._readers = ThreadPoolExecutor(self.jobs + 1, "reader")  # each takes much memory
         self.stopped = False
         threadpool_limits(1, "blas")  # the pool is the parallelism
         self._pool.call(lambda: self.pipeline.first_pass)  # loads while the caller goes on
@@ -76,6 +76,21 @@ class Recognizer:
     def _hear_all(
         self, finder: LaneFinder, keep_lattices: bool, progress: Progress
     ) -> dict[Lane, list[Heard]]:
+        abandoned = threading.Event()
+        try:
+            futures = self._readers.submit(self._read, finder, keep_lattices, progress, abandoned)
+            return {lane: [f.result() for f in each] for lane, each in futures.result().items()}
+        finally:
+            abandoned.set()  # as after Ctrl-C
+
+    def _read(
+        self,
+        finder: LaneFinder,
+        keep_lattices: bool,
+        progress: Progress,
+        abandoned: threading.Event,
+    ) -> dict[Lane, list[Future[Heard]]]:
+        """Hands each window to the pool, as there is room."""
         futures: dict[Lane, list[Future[Heard]]] = {}
         told = 0
 
@@ -83,17 +98,16 @@ class Recognizer:
             self._room.release()
             progress(stretch)
 
-        with self._readers:
-            for lane, window in finder:
-                self._room.acquire()
-                future = self._pool.submit(self._hearing(window, keep_lattices))
-                futures.setdefault(lane, []).append(future)
-                stretch, told = (finder.position - told) / SAMPLE_RATE, finder.position
-                future.add_done_callback(lambda _, stretch=stretch: finish(stretch))  # type: ignore[misc]
-                if self.stopped:
-                    raise CancelledError
+        for lane, window in finder:
+            self._room.acquire()
+            future = self._pool.submit(self._hearing(window, keep_lattices))
+            futures.setdefault(lane, []).append(future)
+            stretch, told = (finder.position - told) / SAMPLE_RATE, finder.position
+            future.add_done_callback(lambda _, stretch=stretch: finish(stretch))  # type: ignore[misc]
+            if self.stopped or abandoned.is_set():
+                raise CancelledError
         progress(max(finder.audio.length - told, 0) / SAMPLE_RATE)
-        return {lane: [future.result() for future in each] for lane, each in futures.items()}
+        return futures
 
     def _hearing(self, window: Window, keep_lattice: bool) -> Task[Heard]:
         if self.stopped:

@@ -5,7 +5,6 @@ as a tree under a mask (Miao et al., 2024), and it attends only to the audio nea
 """
 
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -52,18 +51,13 @@ class _Audio:
         size, count = len(self.frames), len(self.output)
         first = min(max(frame // PIECE - BEHIND, 0) * PIECE, count - size)
         near = np.arange(first, first + size - min(PIECE, size))
-        slots = np.r_[near % max(len(near), 1), len(near) : size]
-        wanted = np.r_[near, count - size + len(near) : count]
-        stale = self.frames[slots] != wanted
-        if stale.any():
-            slots, wanted = slots[stale], wanted[stale]
-            keys, values = self.memory.run(None, {"output": self.output[wanted]})
-            cuts = [0, *np.flatnonzero(np.diff(slots) != 1) + 1, len(slots)]
-            for start, end in pairwise(cuts):
-                run = slice(slots[start], slots[end - 1] + 1)
-                self.keys[:, :, run] = keys[:, :, start:end]
-                self.values[..., run] = values[..., start:end]
-            self.frames[slots] = wanted
+        wanted = np.r_[np.roll(near, first), count - size + len(near) : count]
+        for start in range(0, size, PIECE):
+            piece = slice(start, start + PIECE)
+            if (self.frames[piece] != wanted[piece]).any():
+                keys, values = self.memory.run(None, {"output": self.output[wanted[piece]]})
+                self.keys[:, :, piece], self.values[..., piece] = keys, values
+        self.frames = wanted
 
 
 class DecoderState:
@@ -119,7 +113,7 @@ class DecoderState:
             np.array([len(each.tokens) - 1 for each in new], np.int64),
             [*self._past, *audio.keys, *audio.values, text_mask, audio_mask],
         )
-        self.logits.update(zip(new, logits, strict=True))
+        self.logits.update(zip(new, logits.copy(), strict=True))  # not a view of the whole run
 
 
 def _with_shorter(prefixes: Iterable[Prefix]) -> list[Prefix]:

@@ -8,7 +8,6 @@ import numpy as np
 from sdr.common.time import Frames
 from sdr.lattice.network import EMPTY, NO_CHARACTER, Network
 
-COMMA_PAUSE: Frames = 3  # between sets, from which the draft has a comma
 LONGEST_PAUSE: Frames = 6  # a longer one makes punctuation no likelier
 
 
@@ -32,8 +31,3 @@ class Guess(NamedTuple):
     def place_of(self, first_set: int) -> int:
         """Which character is the first from a set on."""
         return bisect_left(self.sets, first_set)
-
-    def punctuated(self, start: int, end: int) -> str:
-        """Those characters, with a comma before each that follows a pause."""
-        rows = zip(self.pauses[start:end], self.characters[start:end], strict=False)
-        return "".join("," * (pause >= COMMA_PAUSE) + character for pause, character in rows)

@@ -80,13 +80,8 @@ class Hypothesis:
 
     def draft(self, most: int) -> list[int]:
         """The tokens with which the first pass would go on."""
-        guess, place = self.evidence.guess, self._place
-        text = guess.punctuated(place, place + 2 * most)
-        return self._tokens(text.removeprefix(",") if self._marks else text, most)
-
-    def _tokens(self, text: str, most: int) -> list[int]:
-        rest = self.last.sounds.rest
-        data = (text.removeprefix(",") if rest else text).encode()
+        place, rest = self._place, self.last.sounds.rest
+        data = self.evidence.guess.characters[place : place + 4 * most].encode()
         encode = self.evidence.vocabulary.encode
         return encode(data[len(rest) :], most) if data.startswith(rest) else []
 
@@ -101,8 +96,7 @@ class Hypothesis:
         logits = vocabulary.simplified(logits - logits.max())
         likely = np.flatnonzero(logits > -CANDIDATE_BEAM)
         likely = likely[np.argsort(-logits[likely])[:MOST_CANDIDATES]]
-        guessed = self._tokens(guess.characters[place : place + 4], 1)
-        always = [*guessed, *vocabulary.encode(b","), self.end]
+        always = [*self.draft(1), *vocabulary.encode(b","), self.end]
         tokens = list(dict.fromkeys(likely.tolist() + always))
         rest = self.last.sounds.rest
         marks, words = dict[int, tuple[Sounds, float]](), dict[int, tuple[Sounds, float]]()
