@@ -2,9 +2,8 @@
 
 import click
 
-from benchmarks import accuracy, confidence, endurance, field, indexing_speed
+from benchmarks import accuracy, adapting, confidence, endurance, field, indexing_speed
 from benchmarks.common import data_argument, work_option
-from sdr.model import NAMED
 
 
 @click.command()
@@ -13,12 +12,13 @@ from sdr.model import NAMED
 @work_option
 @click.pass_context
 def main(context, data, every, work):
-    """DATA holds field/, archive/, broadcast/ and noise/."""
+    """DATA holds field/, archive/, broadcast/, train/ and noise/."""
     context.invoke(field.main, data=data, work=work)
     context.invoke(indexing_speed.main, folder=data / "field/clean", every=every, work=work)
     context.invoke(confidence.main, data=data, work=work)
-    for model in NAMED:
-        context.invoke(accuracy.main, data=data, model=model, work=work)
+    context.invoke(accuracy.main, data=data, work=work)
+    context.invoke(accuracy.main, data=data, model="accurate", conditions=("radio",), work=work)
+    context.invoke(adapting.main, data=data, work=work)
     context.invoke(endurance.main, data=data, work=work)
 
 

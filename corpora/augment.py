@@ -13,6 +13,7 @@ from sdr.audio.stream import mono_frame
 from sdr.common.arrays import Floats
 from sdr.common.time import SAMPLE_RATE
 
+SPURT = SAMPLE_RATE * 2 // 5
 CODECS = (("libmp3lame", "mp3", (16, 24, 32)), ("mp2", "mp2", (32,)), ("libopus", "ogg", (8, 12)))
 
 
@@ -32,11 +33,21 @@ def change_speed(samples: Floats, factor: float) -> Floats:
     return signal.resample_poly(samples, 40, round(40 * factor)).astype(np.float32)
 
 
-def change_tempo(samples: Floats, factor: float) -> Floats:
+def change_tempo(samples: Floats, *factors: float) -> Floats:
+    """Pace without pitch. With several factors, each holds for an equal part."""
+    part = len(samples) / len(factors) / SAMPLE_RATE
+    changes = "".join(f"{n * part:.3f} atempo tempo {f:.3f};" for n, f in enumerate(factors))
     graph = av.filter.Graph()
     source = graph.add("abuffer", f"sample_rate={SAMPLE_RATE}:sample_fmt=flt:channel_layout=mono")
-    graph.link_nodes(source, graph.add("atempo", f"{factor}"), graph.add("abuffersink")).configure()
-    graph.push(mono_frame(samples))
+    filters = [
+        graph.add("asetnsamples", n="160", p="0"),
+        graph.add("asendcmd", commands=changes),
+        graph.add("atempo", f"{factors[0]}"),
+    ]
+    graph.link_nodes(source, *filters, graph.add("abuffersink")).configure()
+    whole = mono_frame(samples)
+    whole.pts = 0
+    graph.push(whole)
     graph.push(None)
     blocks: list[Floats] = []
     while True:
@@ -45,6 +56,14 @@ def change_tempo(samples: Floats, factor: float) -> Floats:
         except av.EOFError:
             return np.concatenate(blocks)
         blocks.append(frame.to_ndarray()[0])
+
+
+def hurry(samples: Floats, tempo: float, rng: Generator) -> Floats:
+    """Reading made more like talk, which rushes through some words and says them softly."""
+    rush = rng.normal(size=len(samples) // SPURT + 2)
+    softer = np.interp(np.arange(len(samples)), SPURT * (np.arange(len(rush)) + 0.5), rush)
+    softened = samples * np.exp(-0.35 * softer).astype(np.float32)
+    return change_tempo(softened, *(tempo * np.exp(0.2 * rush)).clip(0.9, 2.4))
 
 
 def band_pass(samples: Floats, low: float, high: float, order: int = 4) -> Floats:

@@ -81,14 +81,14 @@ class WindowMaker:
                 yield whole_frames(augment.degrade(speech, self.sounds, rng, harsh)), list(said)
         while waiting:
             speed = rng.uniform(0.9, 1.1) if rng.random() < 0.6 else 1
-            # Volunteers read more slowly than presenters talk.
-            tempo = rng.uniform(1, 1.45) if rng.random() < 0.6 else 1
+            # Volunteers read more slowly than presenters and guests talk.
+            tempo = rng.uniform(1.1, 1.8) if rng.random() < 0.8 else 1
             target = LONGEST * speed * tempo * (rng.random() if rng.random() < 0.3 else 1)
             taken = [waiting.pop(0)]
             while waiting and sum(len(s) for s, _ in [*taken, waiting[0]]) < target:
                 taken.append(waiting.pop(0))
             speech = augment.change_speed(np.concatenate([s for s, _ in taken]), speed)
-            speech = augment.change_tempo(speech, tempo) if tempo > 1 else speech
+            speech = augment.hurry(speech, tempo, rng) if tempo > 1 else speech
             if len(speech) > LONGEST + SAMPLE_RATE:
                 continue
             parts = [augment.unit(augment.degrade(speech, self.sounds, rng, harsh))]

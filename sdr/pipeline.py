@@ -14,7 +14,7 @@ from sdr.acoustic.encoder import Encoder
 from sdr.audio.speech import Window
 from sdr.common.arrays import Floats, Ints
 from sdr.common.batching import Task, finish
-from sdr.common.time import Seconds, seconds
+from sdr.common.time import FRAME_RATE, Frames, Seconds, seconds
 from sdr.decoding.first_pass import FirstPass
 from sdr.decoding.names import plausible_names
 from sdr.decoding.second_pass import search
@@ -29,6 +29,7 @@ from sdr.text.mixing import Trust, mix
 from sdr.text.respelling import respelled
 from sdr.text.tokens import Token, tokens
 
+LONG_WINDOW: Frames = 10 * FRAME_RATE  # from which the head does as well with no silence after it
 SURELY_MANDARIN = 0.8  # the head's mean top posterior, from which the language is not checked
 DECODER_TRUST = Trust(written=0.75, omitted=0.45)
 
@@ -94,7 +95,7 @@ class Pipeline:
         _ = self.encoder, self.model.has_second_pass and self.decoder
 
     def segments(self, window: Window) -> Segments:
-        return self._segments(window, self.encoder.with_silence(window.samples))
+        return self._segments(window, self._features(window))
 
     def hear(self, window: Window) -> Heard:
         return finish(self.hearing(window), self.serve)
@@ -104,7 +105,7 @@ class Pipeline:
         return self.decoder.run(readings)
 
     def hearing(self, window: Window, keep_lattice: bool = False) -> Task[Heard]:
-        features = self.encoder.with_silence(window.samples)
+        features = self._features(window)
         speech = seconds(len(window.frames[window.own]))
         segments = self._segments(window, features)
         count = len(segments.empty)
@@ -121,6 +122,11 @@ class Pipeline:
         features = features[np.r_[window.own, len(window.frames) : len(features)]]
         decoder = DecoderState(self.decoder, features)
         return (yield from self._second_pass(heard, segments, decoder, window.frames[window.own]))
+
+    def _features(self, window: Window) -> Floats:
+        if self.model.has_second_pass or len(window.frames) < LONG_WINDOW:
+            return self.encoder.with_silence(window.samples)
+        return self.encoder(window.samples)
 
     def _segments(self, window: Window, features: Floats) -> Segments:
         emissions = self.model.head(features[: len(window.frames)])
