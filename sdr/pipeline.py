@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdr.acoustic.decoder import Decoder, Reading
+from sdr.acoustic.decoder import Decoder, Request
 from sdr.acoustic.decoder_state import DecoderState
 from sdr.acoustic.encoder import Encoder
 from sdr.audio.speech import Window
@@ -100,9 +100,9 @@ class Pipeline:
     def hear(self, window: Window) -> Heard:
         return finish(self.hearing(window), self.serve)
 
-    def serve(self, readings: Sequence[Reading]) -> list[tuple[Floats, Floats]]:
+    def serve(self, requests: Sequence[Request]) -> list[tuple[Floats, Floats]]:
         """Answers the requests of several tasks from `hearing`."""
-        return self.decoder.run(readings)
+        return self.decoder.run(requests)
 
     def hearing(self, window: Window, keep_lattice: bool = False) -> Task[Heard]:
         features = self._features(window)

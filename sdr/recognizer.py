@@ -8,7 +8,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from sdr.acoustic.spec import DECODER_LANES
+from sdr.acoustic.spec import DECODER_SEATS
 from sdr.audio.lanes import Lane, LaneFinder
 from sdr.audio.speech import SpeechDetector, Window
 from sdr.common.batching import BatchingPool, Task
@@ -40,9 +40,9 @@ class Recognizer:
         self.model, self.settings = Model.named(model), settings or Settings()
         self.jobs = jobs or usable_cores()
         self.pipeline = Pipeline(self.model, self.settings, encoder, device, feature_cache)
-        self._pool = BatchingPool(self.jobs, self.pipeline.serve, DECODER_LANES, "window")
+        self._pool = BatchingPool(self.jobs, self.pipeline.serve, DECODER_SEATS, "window")
         # Windows under way at once: enough to fill the decoder's runs, with more waiting.
-        self.width = (DECODER_LANES + 1 if self.model.has_second_pass else 2) * self.jobs
+        self.width = (DECODER_SEATS + 1 if self.model.has_second_pass else 2) * self.jobs
         self._room = threading.Semaphore(self.width)
         self._readers = ThreadPoolExecutor(self.jobs + 1, "reader")  # each takes much memory
         self.stopped = False

@@ -16,7 +16,7 @@ import numpy as np
 from indexer.hdf5.layout import FORMAT, FORMAT_1_RUNS, OBS_NAMES, RUNS
 from indexer.hdf5.runs import ExportedTrack, Runs, tracks_of
 from indexer.index import merging
-from indexer.ingest.renumbering import Lane, track_now
+from indexer.ingest.renumbering import Channels, track_now
 from indexer.store import catalogue, recordings, schema, tracks
 from indexer.store.database import Database
 from indexer.store.part import ExportTable, Imported
@@ -94,7 +94,7 @@ def _merge(db: Snapshot, file: Any, exported: list[Recording]) -> Imported:
     taken = {recording.name: recording.path for recording in known}
     same = {(r.digest, key): r.id for r in known for key in (r.name, r.path)}
     reader, imported = _Reader(file), Imported({}, set(), set(), [])
-    renumbered: dict[str, list[Lane]] = {}  # the export's lanes, where the archive has others
+    renumbered: dict[str, list[Channels]] = {}  # the export's lanes, where the archive has others
     for place, recording in enumerate(exported):
         number = same.get((recording.digest, recording.path)) or same.get(
             (recording.digest, recording.name)
@@ -125,7 +125,7 @@ def _on_own_tracks(
     db: Snapshot,
     table: ExportTable,
     rows: list[Row],
-    renumbered: dict[str, list[Lane]],
+    renumbered: dict[str, list[Channels]],
     imported: Imported,
 ) -> list[Row]:
     """The rows, with the numbers that their speech's tracks have in the archive."""
@@ -176,7 +176,7 @@ class _Reader:
                 run[field] = self.datasets[name][field][first:end]
         return run
 
-    def lanes(self, place: int, recording: Recording) -> list[Lane]:
+    def lanes(self, place: int, recording: Recording) -> list[Channels]:
         if self.is_format_1:
             return [(recording.stream, ())]
         rows, channels = self._run("tracks", place), self._run("channels", place)["channel"]

@@ -15,16 +15,18 @@ from sdr.text.transcription import Track
 
 SHORTEST_HIT: Seconds = 0.4  # a mark holds only its hit's start
 
-Lane = tuple[int, tuple[int, ...]]  # a stream and its channels
+Channels = tuple[int, tuple[int, ...]]  # a stream and its channels
 
 
-def same_lanes(before: Sequence[Lane], heard: Sequence[Track]) -> dict[int, int]:
+def same_lanes(before: Sequence[Channels], heard: Sequence[Track]) -> dict[int, int]:
     """The new number of each track that is still made of the same channels."""
     lanes = [(track.stream, tuple(track.channels)) for track in heard]
     return {number: lanes.index(lane) for number, lane in enumerate(before) if lane in lanes}
 
 
-def track_now(before: Sequence[Lane], heard: Sequence[Track], track: int, start: Seconds) -> int:
+def track_now(
+    before: Sequence[Channels], heard: Sequence[Track], track: int, start: Seconds
+) -> int:
     """Which of `heard` has what a track of the lanes `before` had at that time."""
     if (same := same_lanes(before, heard).get(track)) is not None:
         return same

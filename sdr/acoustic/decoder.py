@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdr.acoustic.fetching import converted
-from sdr.acoustic.spec import DECODER_LANES, HEAD_WIDTH, Whisper
+from sdr.acoustic.spec import DECODER_SEATS, HEAD_WIDTH, Whisper
 from sdr.acoustic.vocabulary import Vocabulary
 from sdr.common.arrays import Floats, Ints
 from sdr.common.runtime import open_session
@@ -30,12 +30,12 @@ def decoder_files(whisper: Whisper, folder: Path | None = None) -> list[Path]:
     return [file("memory"), file("steps")]
 
 
-class Reading(NamedTuple):
+class Request(NamedTuple):
     """What one window asks of a run."""
 
     tokens: Ints
     positions: Ints
-    inputs: list[Floats]  # as `Whisper.lane_inputs` lists them
+    inputs: list[Floats]  # as `Whisper.seat_inputs` lists them
 
 
 class Decoder:
@@ -45,27 +45,27 @@ class Decoder:
         self.whisper = whisper
         self.memory, self._steps = map(open_session, decoder_files(whisper, folder))
         self.vocabulary = Vocabulary(whisper)
-        self._names = [name for lane in range(DECODER_LANES) for name in whisper.lane_inputs(lane)]
-        self._idle = _no_reading(whisper)
+        self._names = [name for seat in range(DECODER_SEATS) for name in whisper.seat_inputs(seat)]
+        self._idle = _no_request(whisper)
 
-    def run(self, readings: Sequence[Reading]) -> list[tuple[Floats, Floats]]:
+    def run(self, requests: Sequence[Request]) -> list[tuple[Floats, Floats]]:
         """For each, its tokens' logits, and their keys and values. The others make no difference.
 
         A run's time goes on bringing the weights from memory, so four cost half as much together.
         """
         tokens, positions, inputs = zip(
-            *readings, *[self._idle] * (DECODER_LANES - len(readings)), strict=True
+            *requests, *[self._idle] * (DECODER_SEATS - len(requests)), strict=True
         )
         counts = np.array([len(each) for each in tokens], np.int64)
         feed = dict(zip(self._names, chain(*inputs), strict=True), counts=counts)
         feed |= {"tokens": np.concatenate(tokens), "positions": np.concatenate(positions)}
         logits, past = self._steps.run(None, feed)
-        cuts = counts.cumsum()[: len(readings) - 1]
+        cuts = counts.cumsum()[: len(requests) - 1]
         return list(zip(np.split(logits, cuts), np.split(past, cuts, 2), strict=True))
 
 
-def _no_reading(whisper: Whisper) -> Reading:
+def _no_request(whisper: Whisper) -> Request:
     keys = [np.zeros((whisper.width // HEAD_WIDTH, 1, HEAD_WIDTH), np.float32)]
     values, mask = [keys[0].transpose(0, 2, 1)], np.zeros((1, 1), np.float32)
     inputs = 3 * whisper.decoder_blocks * keys + whisper.decoder_blocks * values + [mask, mask]
-    return Reading(np.zeros(0, np.int64), np.zeros(0, np.int64), inputs)
+    return Request(np.zeros(0, np.int64), np.zeros(0, np.int64), inputs)

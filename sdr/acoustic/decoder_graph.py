@@ -8,7 +8,7 @@ import onnx
 from onnx import TensorProto
 
 from sdr.acoustic.graph import MICROSOFT, Graph, in_int8
-from sdr.acoustic.spec import DECODER_LANES, HEAD_WIDTH, Whisper
+from sdr.acoustic.spec import DECODER_SEATS, HEAD_WIDTH, Whisper
 from sdr.acoustic.vocabulary import Vocabulary
 from sdr.acoustic.weights import Weights
 from sdr.common.arrays import Floats
@@ -32,7 +32,7 @@ def build_steps(whisper: Whisper, folder: Path | None = None) -> onnx.ModelProto
     """Maps `tokens` at `positions` to the `logits` of the token after each, and to their `past`:
     each block's keys and then its values.
 
-    The rows belong to DECODER_LANES windows in turn, with `counts` for each. Every lane has its own
+    The rows belong to DECODER_SEATS windows in turn, with `counts` for each. Every seat has its own
     keys and values of earlier tokens and of the audio, and a mask on each of those.
     """
     graph = _DecoderGraph(whisper, folder)
@@ -51,8 +51,8 @@ def build_steps(whisper: Whisper, folder: Path | None = None) -> onnx.ModelProto
     stacked = graph.op("Concat", *past, axis=0)
     by_block = graph.op("Reshape", stacked, [len(past), graph.heads, -1, HEAD_WIDTH])
     inputs = dict.fromkeys(("tokens", "positions", "counts"), TensorProto.INT64)
-    for lane in range(DECODER_LANES):
-        inputs |= dict.fromkeys(whisper.lane_inputs(lane), TensorProto.FLOAT)
+    for seat in range(DECODER_SEATS):
+        inputs |= dict.fromkeys(whisper.seat_inputs(seat), TensorProto.FLOAT)
     return graph.model(inputs, {"logits": logits, "past": by_block})
 
 
@@ -79,15 +79,15 @@ class _DecoderGraph(Graph):
         """Gives rows the shape (rows, *sizes, HEAD_WIDTH), and puts those axes in that order."""
         return self.op("Transpose", self.op("Reshape", x, [-1, *sizes, HEAD_WIDTH]), perm=order)
 
-    def lanes(self, x: str, axis: int) -> list[str]:
-        return self.several(DECODER_LANES, "Split", x, "counts", axis=axis)
+    def seats(self, x: str, axis: int) -> list[str]:
+        return self.several(DECODER_SEATS, "Split", x, "counts", axis=axis)
 
     def scores(self, left: str, right: str, mask: str, axis: int, **options: int) -> str:
         scaled = self.op("FusedMatMul", left, right, alpha=QUERY_SCALE, domain=MICROSOFT, **options)
         return self.op("Softmax", self.op("Add", scaled, mask), axis=axis)
 
     def added(self, x: str, attended: list[str], name: str, *order: int) -> str:
-        """`order` puts the lanes' axes back as rows, heads and HEAD_WIDTH."""
+        """`order` puts the seats' axes back as rows, heads and HEAD_WIDTH."""
         rows = self.op("Transpose", self.op("Concat", *attended, axis=order[0]), perm=order)
         output = self.linear(self.op("Reshape", rows, [-1, self.width]), f"{name}.out_proj")
         return self.op("Add", x, output)
@@ -98,11 +98,11 @@ class _DecoderGraph(Graph):
         normal = self.normalise(x, f"{name}_layer_norm")
         rows = self.joined(normal, [f"{name}.{part}_proj" for part in "qkv"])
         parts = self.several(3, "Split", self.cut(rows, [3 * self.heads], (1, 0, 2)), axis=0)
-        by_lane = zip(*(self.lanes(part, 1) for part in parts), strict=True)
-        for lane, (queries, own_keys, own_values) in enumerate(by_lane):
-            keys = self.op("Concat", f"keys{block}.{lane}", own_keys, axis=1)
-            values = self.op("Concat", f"values{block}.{lane}", own_values, axis=1)
-            weights = self.scores(queries, keys, f"text_mask.{lane}", -1, transB=1)
+        by_seat = zip(*(self.seats(part, 1) for part in parts), strict=True)
+        for seat, (queries, own_keys, own_values) in enumerate(by_seat):
+            keys = self.op("Concat", f"keys{block}.{seat}", own_keys, axis=1)
+            values = self.op("Concat", f"values{block}.{seat}", own_values, axis=1)
+            weights = self.scores(queries, keys, f"text_mask.{seat}", -1, transB=1)
             attended.append(self.op("MatMul", weights, values))
         return self.added(x, attended, name, 1, 0, 2), parts[1:]
 
@@ -110,9 +110,9 @@ class _DecoderGraph(Graph):
         """Transposed, since a product copies its right side and the audio's is the large one."""
         name, attended = f"layers.{block}.encoder_attn", []
         rows = self.linear(self.normalise(x, f"{name}_layer_norm"), f"{name}.q_proj")
-        for lane, queries in enumerate(self.lanes(self.cut(rows, [self.heads], (1, 2, 0)), 2)):
-            weights = self.scores(f"audio_keys{block}.{lane}", queries, f"audio_mask.{lane}", 1)
-            attended.append(self.op("MatMul", f"audio_values{block}.{lane}", weights))
+        for seat, queries in enumerate(self.seats(self.cut(rows, [self.heads], (1, 2, 0)), 2)):
+            weights = self.scores(f"audio_keys{block}.{seat}", queries, f"audio_mask.{seat}", 1)
+            attended.append(self.op("MatMul", f"audio_values{block}.{seat}", weights))
         return self.added(x, attended, name, 2, 0, 1)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sdr.acoustic.decoder import Decoder, Reading
+from sdr.acoustic.decoder import Decoder, Request
 from sdr.acoustic.spec import HEAD_WIDTH
 from sdr.common.arrays import Floats
 from sdr.common.batching import Task
@@ -108,7 +108,7 @@ class DecoderState:
         audio = self._audio
         text_mask = HIDDEN * ~np.c_[sees, among_new]
         audio_mask = HIDDEN * (audio.frames[:, None] < [each.since for each in new])
-        logits, self._past[:, :, slots] = yield Reading(
+        logits, self._past[:, :, slots] = yield Request(
             np.array([each.tokens[-1] for each in new], np.int64),
             np.array([len(each.tokens) - 1 for each in new], np.int64),
             [*self._past, *audio.keys, *audio.values, text_mask, audio_mask],

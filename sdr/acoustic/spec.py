@@ -10,7 +10,7 @@ from sdr.common.arrays import Floats
 
 ENCODER_VERSION = 1  # raise these when a graph changes what it computes
 DECODER_VERSION = 2
-DECODER_LANES = 4  # windows that one run of the decoder can serve
+DECODER_SEATS = 4  # windows that one run of the decoder can serve
 WEIGHTS = "model.safetensors"
 HEAD_WIDTH = 64  # of an attention head
 # A row a block: NaN for a feed-forward neuron that runs, else the constant that replaces it.
@@ -36,12 +36,12 @@ class Whisper:
     taps: tuple[int, ...]  # the encoder's blocks that a head hears; the last is its output
     float_blocks: tuple[int, ...]  # their last layer meets activations too large for int8
 
-    def lane_inputs(self, lane: int) -> list[str]:
+    def seat_inputs(self, seat: int) -> list[str]:
         """The names of what the decoder's graph takes for one window."""
         blocks = range(self.decoder_blocks)
         names = [f"{kind}{block}" for block in blocks for kind in ("keys", "values")]
         names += [f"audio_{kind}{block}" for kind in ("keys", "values") for block in blocks]
-        return [f"{name}.{lane}" for name in (*names, "text_mask", "audio_mask")]
+        return [f"{name}.{seat}" for name in (*names, "text_mask", "audio_mask")]
 
     def decoder_file_name(self, part: str) -> str:
         return f"decoder-{self.name}-{part}-{self.revision[:7]}-{DECODER_VERSION}.onnx"

@@ -47,7 +47,7 @@ class Spellings(NamedTuple):
     segments: Ints  # of each syllable, a byte each, counted from the unit's first
 
 
-class Suggestion(NamedTuple):
+class GivenText(NamedTuple):
     """Characters that someone else has written. A row a segment."""
 
     characters: Ints  # code points
@@ -55,7 +55,7 @@ class Suggestion(NamedTuple):
     opens: Ints  # whether a word must begin there
 
 
-NO_SUGGESTION = Suggestion(np.zeros(0, np.uint32), np.zeros(0), np.zeros(0, bool))
+NO_TEXT = GivenText(np.zeros(0, np.uint32), np.zeros(0), np.zeros(0, bool))
 
 
 def decode(
@@ -64,7 +64,7 @@ def decode(
     log_prior: Floats,
     lm_weight: float,
     beam: float,
-    suggestion: Suggestion = NO_SUGGESTION,
+    given: GivenText = NO_TEXT,
 ) -> Lattice:
     """The lattice of the paths within `beam` of the best.
 
@@ -74,9 +74,9 @@ def decode(
     most = int(SYLLABLES_PER_BEAM * beam)
     shortlists = _shortlist(segments.syllables, segments.empty, bonus, beam, most)
     trie = language.ngram.trie
-    written = language.characters if len(suggestion.costs) else np.zeros((0, 0), np.uint32)
+    written = language.characters if len(given.costs) else np.zeros((0, 0), np.uint32)
     unigrams = trie.log_probability[1:]
-    spellings = _spell(shortlists, language.lexicon, unigrams, lm_weight, beam, suggestion, written)
+    spellings = _spell(shortlists, language.lexicon, unigrams, lm_weight, beam, given, written)
     boundary, source, target, row, lm = _search(spellings, trie, lm_weight, beam)
     label = np.r_[spellings.unit, NULL][row]
     syllables = unpack(np.where(label == NULL, 0, language.keys[label]))
@@ -117,12 +117,12 @@ def _spell(
     unigrams: Floats,
     lm_weight: float,
     beam: float,
-    suggestion: Suggestion,
+    given: GivenText,
     written: Ints,
 ) -> Spellings:
     """The best units from each boundary, by a depth-first walk that needs no history.
 
-    With a suggestion, `written` has each unit's characters.
+    With a given text, `written` has each unit's characters.
     """
     count, most = len(shortlists.empty), int(UNITS_PER_BEAM * beam)
     keys, numbers = lexicon
@@ -137,7 +137,7 @@ def _spell(
             score, segment, depth, low, high, prefix, places = stack.pop()
             if segment >= min(count, start + LONGEST_SPAN):
                 continue
-            if depth and len(written) and suggestion.opens[segment]:
+            if depth and len(written) and given.opens[segment]:
                 continue
             if depth and score + shortlists.empty[segment] > max(-beam, floor):
                 skipped = score + shortlists.empty[segment]
@@ -153,8 +153,8 @@ def _spell(
                     own = total
                     for letter in range(depth + 1 if len(written) else 0):
                         at = start + (places >> 8 * letter) % 256
-                        other = written[numbers[key], letter] != suggestion.characters[at]
-                        own -= other * suggestion.costs[at]
+                        other = written[numbers[key], letter] != given.characters[at]
+                        own -= other * given.costs[at]
                     promise = own + lm_weight * unigrams[numbers[key]]
                     if promise > floor:
                         place = len(best)

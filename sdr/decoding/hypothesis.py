@@ -29,7 +29,7 @@ CHARACTER_BYTES = 3
 END = Sounds("", (), b"", ())
 
 
-class Evidence(NamedTuple):
+class Guide(NamedTuple):
     """What all of a window's hypotheses are scored by, beside the decoder."""
 
     vocabulary: Vocabulary
@@ -48,11 +48,11 @@ class Candidate(NamedTuple):
 
 
 class Hypothesis:
-    def __init__(self, evidence: Evidence, prefix: Prefix, first_set: int) -> None:
+    def __init__(self, guide: Guide, prefix: Prefix, first_set: int) -> None:
         """An empty text for the sets from `first_set` on."""
-        self.evidence, self.prefix = evidence, prefix
-        self.end = evidence.vocabulary.number("endoftext")
-        self.last = Candidate(self.end, END, evidence.scorer.start(first_set), 0.0, 1.0, 0.0)
+        self.guide, self.prefix = guide, prefix
+        self.end = guide.vocabulary.number("endoftext")
+        self.last = Candidate(self.end, END, guide.scorer.start(first_set), 0.0, 1.0, 0.0)
         self.before: Hypothesis | None = None
         self.score, self.tail = 0.0, ""  # its last two characters
         self.reached = first_set  # the first set that it does not account for
@@ -76,13 +76,13 @@ class Hypothesis:
     @property
     def _place(self) -> int:
         """The next character of the guess."""
-        return self.evidence.guess.place_of(self.reached)
+        return self.guide.guess.place_of(self.reached)
 
     def draft(self, most: int) -> list[int]:
         """The tokens with which the first pass would go on."""
         place, rest = self._place, self.last.sounds.rest
-        data = self.evidence.guess.characters[place : place + 4 * most].encode()
-        encode = self.evidence.vocabulary.encode
+        data = self.guide.guess.characters[place : place + 4 * most].encode()
+        encode = self.guide.vocabulary.encode
         return encode(data[len(rest) :], most) if data.startswith(rest) else []
 
     def rivals(self, logits: Floats) -> list[Candidate]:
@@ -91,7 +91,7 @@ class Hypothesis:
         A mark costs no prefix score, so it would win wherever the decoder's word does not fit.
         Whether one comes next is therefore settled first, by the decoder and the pause.
         """
-        vocabulary, _, guess, _ = self.evidence
+        vocabulary, _, guess, _ = self.guide
         place, logits = self._place, logits[: self.end + 1]
         logits = vocabulary.simplified(logits - logits.max())
         likely = np.flatnonzero(logits > -CANDIDATE_BEAM)
@@ -114,7 +114,7 @@ class Hypothesis:
         return sorted(rivals, key=lambda each: -each.score)
 
     def _candidate(self, token: int, sounds: Sounds, logit: float) -> Candidate:
-        last, scorer = self.last, self.evidence.scorer
+        last, scorer = self.last, self.guide.scorer
         weight = HEARD_WEIGHT + STRAYING_WEIGHT * self.strayed
         if sounds is END:
             fit = scorer.at_end(last.state)
@@ -126,7 +126,7 @@ class Hypothesis:
         return Candidate(token, sounds, state, fit, math.exp(logit), score)
 
     def _disagreement(self, data: bytes) -> float:
-        guess, place = self.evidence.guess, self._place
+        guess, place = self.guide.guess, self._place
         guessed = guess.characters[place : place + len(data)].encode()
         agreed = CommonPrefix.similarity(data, guessed)
         if agreed in (len(data), len(guessed)):

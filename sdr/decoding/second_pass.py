@@ -12,7 +12,7 @@ from sdr.acoustic.decoder_state import DecoderState, Prefix
 from sdr.common.arrays import Ints
 from sdr.common.batching import Task
 from sdr.decoding.guess import Guess
-from sdr.decoding.hypothesis import Evidence, Hypothesis
+from sdr.decoding.hypothesis import Guide, Hypothesis
 from sdr.decoding.prefix_scores import PrefixScorer
 from sdr.decoding.text_search import Step, TextSearch, Written
 from sdr.decoding.token_sounds import sounds_of
@@ -34,23 +34,23 @@ def search(
     start = map(vocabulary.number, ("startoftranscript", "zh", "transcribe", "notimestamps"))
     prompt = (vocabulary.number("startofprev"), *hint, *start)
     starts = np.searchsorted(frames, network.sets["start"]).tolist()
-    evidence = Evidence(vocabulary, PrefixScorer(network), guess, [*starts, len(frames)])
+    guide = Guide(vocabulary, PrefixScorer(network), guess, [*starts, len(frames)])
     steps, first = list[Step](), 0
     while first < len(network):
         since = starts[first] if first else 0
-        empty = Hypothesis(evidence, Prefix(prompt, since), first)
+        empty = Hypothesis(guide, Prefix(prompt, since), first)
         written = yield from TextSearch(empty, decoder).run()
-        more, first = written if written.reached > first else _bridge(evidence, first)
+        more, first = written if written.reached > first else _bridge(guide, first)
         steps += more
     return steps
 
 
-def _bridge(evidence: Evidence, first: int) -> Written:
+def _bridge(guide: Guide, first: int) -> Written:
     """The first pass's next few characters."""
-    guess = evidence.guess
+    guess = guide.guess
     start = guess.place_of(first)
     stop = start + BRIDGE
     sounds = (sounds_of(character.encode()) for character in guess.characters[start:stop])
     pairs = zip(sounds, guess.confidence[start:stop], strict=True)
     steps = [Step([each], np.array([sure]), [0.0]) for each, sure in pairs if each]
-    return Written(steps, guess.sets[stop] if stop < len(guess.sets) else len(evidence.frames) - 1)
+    return Written(steps, guess.sets[stop] if stop < len(guess.sets) else len(guide.frames) - 1)

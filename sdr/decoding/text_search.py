@@ -50,7 +50,7 @@ class TextSearch:
             for text in (front := self._next_front()):
                 if text.prefix not in self.logits:
                     wanted = self._wanted([*front[front.index(text) :], *self.waiting])
-                    yield from self.decoder.read(wanted, text.evidence.frames[text.reached])
+                    yield from self.decoder.read(wanted, text.guide.frames[text.reached])
                 rivals = self.rivals[text.prefix] = text.rivals(self.logits[text.prefix])
                 if not rivals or rivals[0].sounds is not END:
                     self._extend(text, rivals)

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from sdr.common.arrays import Floats, Ints
-from sdr.decoding.beam_search import Suggestion, decode
+from sdr.decoding.beam_search import GivenText, decode
 from sdr.decoding.characters import likeliest_characters
 from sdr.decoding.segments import Segments
 from sdr.lattice.network import EMPTY
@@ -50,12 +50,12 @@ def respelled(text: AlignedText, words: Language, names: Sequence[str] = ()) -> 
     costs = CHANGE_COST - SURENESS_COST * np.log((1 - confidence[owners]).clip(LEAST_DOUBT))
     characters = np.array(list(map(ord, spoken)), np.uint32)
     after_mark = np.diff(owners, prepend=0) > 1
-    suggestion = Suggestion(characters, np.where(free, costs, FIXED), after_mark)
+    given = GivenText(characters, np.where(free, costs, FIXED), after_mark)
 
     said = np.array([syllable for piece in pieces for syllable in piece.syllables])
     places = np.arange(len(said))
     segments = Segments(_doubts(text, said), np.zeros(len(said)), np.c_[places, places + 1])
-    lattice = decode(segments, words, np.zeros(EMPTY), LM_WEIGHT, BEAM, suggestion)
+    lattice = decode(segments, words, np.zeros(EMPTY), LM_WEIGHT, BEAM, given)
     written = [piece.written for piece in pieces]
     chosen = likeliest_characters(lattice, places, said, other_reading=1)
     for place, character, posterior in zip(*chosen, strict=True):

@@ -31,12 +31,12 @@ def logits(decoder, features, prefix, *frames):
 
 def test_a_windows_logits_do_not_depend_on_the_others_in_its_run(decoder):
     sizes = (3, 40), (1, 700), (9, 251), (5, 1)
-    readings = [
+    requests = [
         next(DecoderState(decoder, noise(frames, tokens)).read([Prefix((9,) * tokens)], 0))
         for tokens, frames in sizes
     ]
-    for reading, together in zip(readings, decoder.run(readings), strict=True):
-        (alone,) = decoder.run([reading])
+    for request, together in zip(requests, decoder.run(requests), strict=True):
+        (alone,) = decoder.run([request])
         assert all(map(np.array_equal, alone, together))
 
 
