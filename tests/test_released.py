@@ -12,9 +12,11 @@ import pytest
 from indexer import Archive
 from indexer.store import judgements, tracks
 from sdr.mandarin.syllables import NAMES
+from sdr.model import UNITS, Model
 from tests.support import ROOT
 
 FORMAT_1 = ROOT / "tests/released/0.1.0"
+FORMAT_2 = ROOT / "tests/released/0.2.0"
 NEWS = "morning_20240506_0700"
 SEEK_POINT = (20.0, 512, 21.0)
 FORMS = ["archive", "migrated archive", "export"]
@@ -43,6 +45,35 @@ def test_it_answers_as_it_did(folder, form, tmp_path):
     assert {r.name: r.catalogue for r in archive.recordings()} == expected["catalogue"]
     assert archive.evaluate().map == pytest.approx(expected["map"], abs=0.02)
     assert not archive.check().damage
+
+
+def peoples_work(archive):
+    """What format 2 added: tracks, texts, speakers, marks and lists, in plain values."""
+    names = [recording.name for recording in archive.recordings()]
+    tracks = {name: archive.transcript(name).tracks for name in names}
+    return {
+        "texts": {
+            n: ["".join(t.written for t in each.tokens) for each in tracks[n]] for n in names
+        },
+        "sources": {n: sorted({t.source.label for t in tracks[n][0].tokens}) for n in names},
+        "corrections": [[n, c.track, c.value] for n in names for c in archive.corrections(n)],
+        "speakers": sorted(archive.speakers()),
+        "rejected": [[hit.recording, hit.track] for hit in archive.search("高速铁路").rejected],
+        "terms": [each.term for each in archive.mentions("weather").terms],
+        "new": archive.mentions("weather", new=True).total,
+    }
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_peoples_work_of_format_2_survives(form, tmp_path):
+    expected = json.loads((FORMAT_2 / "answers.json").read_text("utf-8"))["work"]
+    assert peoples_work(opened(FORMAT_2, form, tmp_path / "archive")) == expected
+
+
+def test_a_model_folder_of_format_2_opens():
+    model = Model.named(FORMAT_2 / "model")
+    assert (model.names, model.has_second_pass) == (["郗琲琭"], False)
+    assert "tai2feng1" in model.language(UNITS).ngram.words
 
 
 @pytest.mark.parametrize("form", FORMS)
