@@ -14,12 +14,12 @@ from benchmarks.common import data_argument, work_option
 def main(context, data, every, work):
     """DATA holds field/, archive/, broadcast/, train/ and noise/."""
     context.invoke(field.main, data=data, work=work)
-    context.invoke(indexing_speed.main, folder=data / "field/clean", every=every, work=work)
     context.invoke(confidence.main, data=data, work=work)
     context.invoke(accuracy.main, data=data, work=work)
     context.invoke(accuracy.main, data=data, model="accurate", conditions=("radio",), work=work)
     context.invoke(adapting.main, data=data, work=work)
     context.invoke(endurance.main, data=data, work=work)
+    context.invoke(indexing_speed.main, folder=data / "field/clean", every=every, work=work)
 
 
 main()

@@ -46,7 +46,7 @@ def accuracy(archive, truth, kind):
 @click.option("--transcripts", required=True, type=Path)
 @click.option("--queries", required=True, type=Path)
 @click.option("--qrels", required=True, type=Path)
-@click.option("--model", default="default")
+@click.option("--model", default="fast")
 @work_option
 def main(folders, transcripts, queries, qrels, model, work):
     """Each of FOLDERS is the same recordings in one condition."""

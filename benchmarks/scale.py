@@ -164,11 +164,11 @@ def unchanged_files(audio, scratch):
 @data_argument
 @click.option("--hours", "sizes", multiple=True, default=[100, 1000])
 @click.option("--peer", "peers", multiple=True, default=list(PEERS), type=click.Choice(list(PEERS)))
-@click.option("--peers-at", default=1000, help="The size at which peers and adding are timed.")
+@click.option("--peers-at", default=1000, help="The size for peers, exports and adding.")
 @click.option("--exhaustive-at", default=100, help="The size at which every passage is scored too.")
 @work_option
 def main(data, sizes, peers, peers_at, exhaustive_at, work):
-    """DATA holds archive/ and text/. 10,000 hours need 40 GB of disk while it runs."""
+    """DATA holds archive/ and text/. 10,000 hours need 20 GB of disk while it runs."""
     folder, scratch = data / "archive", work / "scale"
     simulation = Simulation(data, work)
     queries, planted = judged(folder / "queries.tsv", folder / "qrels.txt")
@@ -196,8 +196,8 @@ def main(data, sizes, peers, peers_at, exhaustive_at, work):
         if hours == exhaustive_at:
             rows["the same, scoring every passage"] = exhaustively(archive.folder, top_ten)
             rows |= completeness(archive, [*hanzi.values(), *kinds[MIXED]])
-        rows |= export_and_import(archive)
         if hours == peers_at:
+            rows |= export_and_import(archive)
             for name in peers:
                 peer = PEERS[name](scratch / name, one_best(archive))
                 rows[f"{name}, ms"] = milliseconds(

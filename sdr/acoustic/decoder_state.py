@@ -1,7 +1,7 @@
 """The decoder at work on one window, with the keys and values of what it has heard and read.
 
 A run's time goes on bringing those and the weights from memory. So one run reads several prefixes,
-as a tree under a mask (Miao et al., 2024), and it attends only to the audio near the text's place.
+as a tree under a mask (Miao et al., 2024), and may attend only to the audio near its place.
 """
 
 from collections.abc import Iterable
@@ -41,7 +41,8 @@ class _Audio:
 
     def __init__(self, decoder: Decoder, output: Floats) -> None:
         self.memory, self.output, whisper = decoder.memory, output, decoder.whisper
-        size, heads = min(len(output), (BEHIND + AHEAD + 2) * PIECE), whisper.width // HEAD_WIDTH
+        self.reach = (BEHIND + 1 + AHEAD) * PIECE if whisper.attends_nearby else len(output)
+        size, heads = min(len(output), self.reach + PIECE), whisper.width // HEAD_WIDTH
         self.keys = np.zeros((whisper.decoder_blocks, heads, size, HEAD_WIDTH), np.float32)
         self.values = np.zeros((whisper.decoder_blocks, heads, HEAD_WIDTH, size), np.float32)
         self.frames = np.full(size, -1)  # the one in each slot
@@ -76,7 +77,7 @@ class DecoderState:
     def hears_another_language(self) -> Task[bool]:
         """By Whisper's own guess all through, which must be a sure one, since noise misleads it."""
         start = Prefix((self.vocabulary.number("startoftranscript"),))
-        for frame in range(0, len(self._audio.output), (BEHIND + AHEAD + 1) * PIECE):
+        for frame in range(0, len(self._audio.output), self._audio.reach):
             self._slots.clear()
             yield from self.read([start], frame + BEHIND * PIECE)
             chances = np.exp(self.logits[start] - self.logits[start].max())

@@ -31,6 +31,7 @@ class Whisper:
     width: int
     mel_bins: int
     decoder_blocks: int
+    attends_nearby: bool  # whether its decoder keeps its place with only the audio nearby
     languages: int
     pool_after: int  # the earliest block after which pooling costs little on real speech
     taps: tuple[int, ...]  # the encoder's blocks that a head hears; the last is its output
@@ -55,6 +56,7 @@ SMALL = Whisper(
     width=768,
     mel_bins=80,
     decoder_blocks=12,
+    attends_nearby=True,
     languages=99,
     pool_after=4,
     taps=(9, 12),
@@ -68,6 +70,7 @@ TURBO = Whisper(
     width=1280,
     mel_bins=128,
     decoder_blocks=4,
+    attends_nearby=False,
     languages=100,
     pool_after=16,
     taps=(24, 32),
