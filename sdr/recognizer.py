@@ -12,7 +12,7 @@ from sdr.acoustic.spec import DECODER_SEATS
 from sdr.audio.lanes import Lane, LaneFinder
 from sdr.audio.speech import SpeechDetector, Window
 from sdr.common.batching import BatchingPool, Task
-from sdr.common.runtime import usable_cores
+from sdr.common.runtime import share_heaps, usable_cores
 from sdr.common.time import SAMPLE_RATE, Seconds
 from sdr.decoding.settings import Settings
 from sdr.lattice.slf import is_lattice
@@ -37,6 +37,7 @@ class Recognizer:
         device: str = "cpu",
         feature_cache: Path | None = None,
     ) -> None:
+        share_heaps()
         self.model, self.settings = Model.named(model), settings or Settings()
         self.jobs = jobs or usable_cores()
         self.pipeline = Pipeline(self.model, self.settings, encoder, device, feature_cache)

@@ -1,6 +1,7 @@
 """Where models live, and how ONNX Runtime runs them."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from sdr.common.errors import SdrError
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 BUNDLED = Path(__file__).parent.with_name("bundled")
+M_ARENA_MAX = -8  # glibc's number for the option
 PROVIDERS = {
     "cpu": "CPUExecutionProvider",
     "cuda": "CUDAExecutionProvider",
@@ -29,6 +31,15 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def share_heaps() -> None:
+    """glibc gives each thread a heap of its own, whose freed memory no other thread can use."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if set_option := getattr(ctypes.CDLL(None), "mallopt", None):  # musl has none
+            set_option(M_ARENA_MAX, max(usable_cores() // 2, 1))
 
 
 def provider_of(device: str) -> str:
