@@ -137,8 +137,10 @@ def test_tune_draws_a_model_towards_its_table(torch, tmp_path):
         assert done.returncode == 0, done.stderr
     before, after = Recognizer(), Recognizer(tmp_path / "sdr-model")
     assert (after.model.encoder.pool_after, after.model.encoder.span(2)) == (1, 240)
-    models = Model.named(tmp_path / "half"), after.model
-    half, new = (model.encoder.update("layers.0.fc1")[1] for model in models)
+    models = before.model, Model.named(tmp_path / "half"), after.model
+    old, half, new = (model.head.weights["project.weight"] for model in models)
+    assert np.linalg.norm(half - (old + new) / 2) < 0.1 * np.linalg.norm(new - old)
+    half, new = (model.encoder.update("layers.0.fc1")[1] for model in models[1:])
     assert np.linalg.norm(half - new / 2) < 0.1 * np.linalg.norm(new)
     samples, said = read_audio(tmp_path / "a.wav")[:11520], BASE_NUMBERS["xiong"]
     chances = [
